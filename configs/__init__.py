@@ -1,0 +1,1 @@
+"""Shipped configs and training recipes."""

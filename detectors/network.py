@@ -1,0 +1,41 @@
+"""The one form that every model family is loaded into, so that each runtime is written once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """What a runtime must know about a network. Plain data, stored beside a converted model."""
+
+    class_names: tuple[str, ...]
+    size: int
+    """The long side of the input, in pixels."""
+    stride: int = 32
+    """Input sides are padded to a multiple of this."""
+    fit: Literal["pad", "stretch", "square"] = "pad"
+    """`stretch` scales to the stride's multiple instead of padding; `square` scales to `size` both ways."""
+    short_side: int | None = None
+    """An upper limit on the input's short side."""
+    nms_iou: float | None = 0.7
+    """The per-class NMS threshold, or None where the network's boxes are final."""
+    confidence: float = 0.25
+    """The score from which this family's boxes are usually right."""
+
+
+@dataclass(frozen=True)
+class Network:
+    """A model ready for inference.
+
+    `module` is in eval mode, with BatchNorm fused, and can be traced at a fixed input size. It maps RGB
+    images in 0 to 1, (B, 3, H, W), to a fixed number of candidates, (B, N, 6): x1, y1, x2, y2 in input
+    pixels, score, class id. The runtime applies the score threshold and NMS.
+    """
+
+    info: ModelInfo
+    module: nn.Module

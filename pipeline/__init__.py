@@ -1,0 +1,1 @@
+"""Sources, scheduling, rules, and the engine that wires the stages together."""

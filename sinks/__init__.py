@@ -1,0 +1,1 @@
+"""Events, frame results, and everything that leaves the process."""

@@ -1,0 +1,1 @@
+"""Detections and timestamps in, tracks out. No model, no I/O."""
