@@ -26,6 +26,22 @@ class ModelInfo:
     """The per-class NMS threshold, or None where the network's boxes are final."""
     confidence: float = 0.25
     """The score from which this family's boxes are usually right."""
+    resizable: bool = False
+    """Whether one trace of the module holds for every input size."""
+
+    def picture_size(self, width: int, height: int) -> tuple[int, int]:
+        """The size that a picture is scaled to, before any padding."""
+        if self.fit == "square":
+            return self.size, self.size
+        scale = self.size / max(width, height)
+        if self.short_side:
+            scale = min(scale, self.short_side / min(width, height))
+        step = self.stride if self.fit == "stretch" else 1
+        return max(1, round(width * scale / step)) * step, max(1, round(height * scale / step)) * step
+
+    def padded_size(self, width: int, height: int) -> tuple[int, int]:
+        """The network's input size for a picture that is already scaled."""
+        return width + -width % self.stride, height + -height % self.stride
 
 
 @dataclass(frozen=True)

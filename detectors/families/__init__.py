@@ -1,0 +1,1 @@
+"""Loaders that turn each family of pretrained models into a `Network`."""

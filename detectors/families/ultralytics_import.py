@@ -1,0 +1,26 @@
+"""Importing Ultralytics without its usage events, package installs, settings file and patches."""
+
+import importlib
+import os
+from types import ModuleType
+from unittest import mock
+
+from detectors.cache import cache_folder
+
+
+def import_ultralytics() -> ModuleType:
+    import torch
+
+    settings_folder = cache_folder() / "ultralytics"
+    settings_folder.mkdir(parents=True, exist_ok=True)
+    quiet = {
+        "YOLO_OFFLINE": "1",
+        "YOLO_AUTOINSTALL": "0",
+        "YOLO_VERBOSE": "0",
+        "YOLO_CONFIG_DIR": str(settings_folder),
+        # A .pt file is a pickle: rebuild only known layer classes from it.
+        "ULTRALYTICS_SAFE_LOAD": os.environ.get("ULTRALYTICS_SAFE_LOAD", "1"),
+    }
+    with mock.patch.dict(os.environ, quiet), mock.patch.object(torch, "save", torch.save):
+        importlib.import_module("ultralytics.nn.tasks")  # The package loads its parts lazily.
+        return importlib.import_module("ultralytics")

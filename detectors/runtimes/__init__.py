@@ -1,0 +1,1 @@
+"""Ways to run a `Network`: OpenVINO on the CPU, torch on a GPU."""

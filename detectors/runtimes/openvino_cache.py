@@ -1,0 +1,76 @@
+"""Converted models, made once and kept in the cache.
+
+Converting needs torch, which is slow to import and never gives its memory back, so it happens in a
+child process: this module, run as a script.
+"""
+
+import json
+import logging
+import subprocess
+import sys
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from detectors.cache import cached
+from detectors.errors import DetectorError
+from detectors.network import ModelInfo
+from detectors.runtimes.openvino_import import import_openvino
+from detectors.weights import Weights
+
+log = logging.getLogger(__name__)
+
+_REVISION = 1  # Raise this when the same weights would convert to a different graph.
+_ANY_SIZE = "any-size"
+_REFUSED = 3
+
+
+class ConvertedModel:
+    def __init__(self, weights: Weights) -> None:
+        self._weights = weights
+        self._prefix = f"openvino/{import_openvino().get_version().split('-')[0]}-r{_REVISION}/{weights.digest}"
+        self._common = self._entry(_ANY_SIZE)
+        stored = ModelInfo(**json.loads((self._common / "info.json").read_text(encoding="utf-8")))
+        self.info = replace(stored, class_names=tuple(stored.class_names))
+
+    def graph(self, width: int, height: int) -> Path:
+        """The .xml file of a graph that takes this input size."""
+        return (self._common if self.info.resizable else self._entry(f"{width}x{height}")) / "model.xml"
+
+    def _entry(self, size: str) -> Path:
+        return cached(f"{self._prefix}/{size}", lambda folder: self._convert_in_child(size, folder))
+
+    def _convert_in_child(self, size: str, folder: Path) -> None:
+        log.info("Preparing the model for this CPU. This happens once.")
+        # -P keeps a user's own `detectors` folder in the working directory off the path.
+        command = [sys.executable, "-P", "-m", __name__, str(self._weights.path), size, str(folder)]
+        child = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+        if child.returncode:
+            cause = (child.stderr.strip().splitlines() or [f"exit status {child.returncode}"])[-1]
+            if child.returncode != _REFUSED:
+                cause = f"Cannot convert {self._weights.path} for OpenVINO ({cause}). Try --runtime torch."
+            raise DetectorError(cause)
+
+
+def _convert(model: str, size: str, folder: Path) -> None:
+    from detectors.loading import load_network
+    from detectors.runtimes.openvino_convert import convert
+
+    network = load_network(model)
+    folder.mkdir()
+    if size == _ANY_SIZE:
+        (folder / "info.json").write_text(json.dumps(asdict(network.info)), encoding="utf-8")
+        if not network.info.resizable:
+            return
+        graph = convert(network, None)
+    else:
+        width, height = map(int, size.split("x"))
+        graph = convert(network, (width, height))
+    import_openvino().save_model(graph, folder / "model.xml", compress_to_fp16=False)
+
+
+if __name__ == "__main__":
+    try:
+        _convert(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
+    except DetectorError as error:
+        print(error, file=sys.stderr)
+        sys.exit(_REFUSED)

@@ -1,0 +1,88 @@
+"""Inference with OpenVINO. Each core runs its own picture, which beats sharing one picture between cores."""
+
+import functools
+import queue
+import threading
+from typing import Any
+
+import cv2
+import numpy as np
+import psutil
+
+from detectors.errors import DetectorError
+from detectors.network import ModelInfo
+from detectors.runtimes.base import MAX_DETECTIONS, PAD_GREY, NetworkDetector, Padding
+from detectors.runtimes.openvino_cache import ConvertedModel
+from detectors.runtimes.openvino_import import import_openvino
+
+openvino = import_openvino()
+
+_COMPILED_SIZES_KEPT = 8
+
+
+def usable_cores() -> int:
+    process = psutil.Process()
+    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
+
+
+class OpenVinoDetector(NetworkDetector):
+    def __init__(
+        self, model: ConvertedModel, info: ModelInfo, min_score: float | None = None, precision: str = "auto"
+    ) -> None:
+        super().__init__(info, min_score)
+        self._model = model
+        self._core = openvino.Core()
+        has_bf16 = "BF16" in self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        if precision == "bf16" and not has_bf16:
+            raise DetectorError("This CPU has no bf16 instructions. Leave the precision at auto.")
+        self._precision = ("bf16" if has_bf16 else "f32") if precision == "auto" else precision
+        self.runtime = f"openvino-{self._precision}"
+        cores = usable_cores()
+        self.concurrency = min(cores, max(4, cores // 4))
+        self._compiling = threading.Lock()
+        self._requests = functools.lru_cache(_COMPILED_SIZES_KEPT)(self._compile)
+
+    def _compile(self, width: int, height: int) -> queue.SimpleQueue[Any]:
+        graph = self._core.read_model(self._model.graph(width, height))
+        graph.reshape([1, 3, height, width])
+        steps = openvino.preprocess.PrePostProcessor(graph)
+        steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
+        steps.input().model().set_layout(openvino.Layout("NCHW"))
+        steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255.0)
+        settings = {
+            "INFERENCE_PRECISION_HINT": self._precision,
+            "NUM_STREAMS": self.concurrency,
+            "ENABLE_CPU_PINNING": False,  # Decoding and encoding share these cores.
+        }
+        compiled = self._core.compile_model(steps.build(), "CPU", settings)
+        requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        for _ in range(self.concurrency):
+            requests.put(compiled.create_infer_request())
+        return requests
+
+    def _run(self, pictures: list[np.ndarray], padding: Padding) -> list[np.ndarray]:
+        left, right, top, bottom = padding
+        height, width = pictures[0].shape[:2]
+        with self._compiling:
+            requests = self._requests(left + width + right, top + height + bottom)
+        request = requests.get()
+        try:
+            canvas = request.get_input_tensor().data[0]
+            results = []
+            for picture in pictures:
+                canvas.fill(PAD_GREY)
+                cv2.cvtColor(picture, cv2.COLOR_BGR2RGB, dst=canvas[top : top + height, left : left + width])
+                results.append(self._select(request.infer(share_outputs=True)[0][0]))
+            return results
+        finally:
+            requests.put(request)
+
+    def _select(self, candidates: np.ndarray) -> np.ndarray:
+        rows = candidates[candidates[:, 4] > self.min_score]
+        if self.info.nms_iou is None or not len(rows):
+            return rows[np.argsort(-rows[:, 4], kind="stable")][:MAX_DETECTIONS]
+        boxes: Any = np.hstack([rows[:, :2], rows[:, 2:4] - rows[:, :2]]).astype(np.float64)
+        scores: Any = rows[:, 4]
+        class_ids: Any = rows[:, 5].astype(np.int32)
+        kept = cv2.dnn.NMSBoxesBatched(boxes, scores, class_ids, 0.0, self.info.nms_iou)
+        return rows[np.asarray(kept, int)[:MAX_DETECTIONS]]
