@@ -1,0 +1,1 @@
+"""Five published detectors, their baselines and their ablations. Importing this loads no torch."""

@@ -1,0 +1,37 @@
+"""Everything but the weights that defines one model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from detectors.network import ModelInfo
+from detectors.paper.catalogue import find_architecture
+from detectors.paper.switches import RcnnSwitches, Switches, Yolov4Switches
+
+Anchors = tuple[tuple[tuple[float, float], ...], ...]
+"""For each level from fine to coarse, the (width, height) of its anchors in input pixels."""
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    architecture: str
+    switches: Switches
+    class_names: tuple[str, ...]
+    size: int
+    """The input's long side for a YOLO, and its short side for an R-CNN, as in their papers."""
+    anchors: Anchors | None = None
+    """None stands for the published anchors."""
+
+    @classmethod
+    def published(cls, name: str) -> Blueprint:
+        """The architecture as its paper describes it, with numbers for class names."""
+        found = find_architecture(name)
+        return cls(name, found.switches, tuple(map(str, range(found.class_count))), found.size)
+
+    @property
+    def info(self) -> ModelInfo:
+        if isinstance(self.switches, RcnnSwitches):
+            long_side = round(self.size * 1333 / 800)
+            return ModelInfo(self.class_names, long_side, short_side=self.size, nms_iou=0.5, confidence=0.5)
+        nms_iou = 0.4 if isinstance(self.switches, Yolov4Switches) else 0.45
+        return ModelInfo(self.class_names, self.size, self.switches.stride, nms_iou=nms_iou)

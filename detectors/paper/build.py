@@ -1,0 +1,17 @@
+"""Builds the model that a blueprint describes, with random weights."""
+
+from __future__ import annotations
+
+from detectors.paper.blueprint import Blueprint
+from detectors.paper.model import PaperModel
+from detectors.paper.rcnn.model import FasterRcnn
+from detectors.paper.switches import RcnnSwitches, YoloSwitches
+from detectors.paper.yolo.model import Yolo
+
+
+def build_model(blueprint: Blueprint) -> PaperModel:
+    switches = blueprint.switches
+    if isinstance(switches, RcnnSwitches):
+        return FasterRcnn(blueprint, switches)
+    assert isinstance(switches, YoloSwitches)
+    return Yolo(blueprint, switches)

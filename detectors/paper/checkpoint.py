@@ -1,0 +1,70 @@
+"""A trained model in one safetensors file, which needs nothing else to run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from detectors.errors import DetectorError
+from detectors.network import Network
+from detectors.paper.anchors import published_anchors
+from detectors.paper.blueprint import Blueprint
+from detectors.paper.build import build_model
+from detectors.paper.catalogue import ARCHITECTURES
+from detectors.paper.fuse import fused_network
+from detectors.paper.model import PaperModel
+from detectors.paper.settings import parse_settings
+from detectors.paper.tensor_file import read_tensors, write_tensors
+
+FORMAT_VERSION = 1
+HEADER_KEY = "scenewatch"
+
+
+def save_model(path: Path, model: PaperModel, training: Mapping[str, Any] | None = None) -> None:
+    """`training` is a free note on how the weights came about."""
+    blueprint = model.blueprint
+    header = {
+        "format_version": FORMAT_VERSION,
+        "architecture": blueprint.architecture,
+        "switches": blueprint.switches.model_dump(),
+        "class_names": blueprint.class_names,
+        "size": blueprint.size,
+        "anchors": model.anchors,
+        "training": dict(training or {}),
+    }
+    write_tensors(path, model.state_dict(), HEADER_KEY, header)
+
+
+def load_model(path: Path) -> PaperModel:
+    """The model as it was saved, in eval mode and with BatchNorm unfused."""
+    weights, header = read_tensors(path, HEADER_KEY)
+    if header.get("format_version") != FORMAT_VERSION or str(header.get("architecture")) not in ARCHITECTURES:
+        raise DetectorError(
+            f"{path} holds {header.get('architecture')!r} in format {header.get('format_version')}, which this "
+            f"version cannot read. Upgrade Scenewatch."
+        )
+    try:
+        with torch.device("meta"):  # random weights would only be thrown away
+            model = build_model(_blueprint(header, path))
+        model.load_state_dict(weights, assign=True)
+    except (KeyError, TypeError, ValueError, RuntimeError):
+        raise DetectorError(f"{path}: the weights do not fit the header. Copy or train it again.") from None
+    return model.float().eval()
+
+
+def load_network(path: Path) -> Network:
+    return fused_network(load_model(path))
+
+
+def _blueprint(header: Mapping[str, Any], path: Path) -> Blueprint:
+    name = header["architecture"]
+    switches = parse_settings(type(ARCHITECTURES[name].switches), header["switches"], str(path))
+    anchors = tuple(tuple((float(w), float(h)) for w, h in level) for level in header["anchors"])
+    blueprint = Blueprint(name, switches, tuple(header["class_names"]), int(header["size"]), anchors)
+    if np.shape(anchors) != np.shape(published_anchors(blueprint)):
+        raise ValueError("wrong number of anchors")
+    return blueprint

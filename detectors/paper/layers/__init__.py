@@ -1,0 +1,1 @@
+"""Building blocks, one to a file. Shapes in comments are (batch, channels, height, width)."""

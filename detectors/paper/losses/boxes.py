@@ -1,0 +1,39 @@
+"""IoU, GIoU (arXiv:1902.09630) and CIoU (arXiv:1911.08287): one loss for each pair of float32 boxes."""
+
+from __future__ import annotations
+
+import math
+
+import torch
+from torch import Tensor
+
+from detectors.paper.geometry import EPSILON, area, centres, enclosing_sides, iou, iou_and_union, sides
+
+
+def iou_loss(predicted: Tensor, true: Tensor) -> Tensor:
+    return 1 - iou(predicted, true)
+
+
+def giou_loss(predicted: Tensor, true: Tensor) -> Tensor:
+    overlap, union = iou_and_union(predicted, true)
+    enclosing = area(enclosing_sides(predicted, true))
+    return 1 - overlap + (enclosing - union) / (enclosing + EPSILON)
+
+
+def ciou_loss(predicted: Tensor, true: Tensor) -> Tensor:
+    loss = iou_loss(predicted, true)
+    distance, diagonal = squared_distance_and_diagonal(predicted, true)
+    shape = 4 / math.pi**2 * (_aspect_angle(true) - _aspect_angle(predicted)) ** 2
+    shape_weight = (shape / (loss + shape + EPSILON)).detach()
+    return loss + distance / diagonal + shape_weight * shape
+
+
+def squared_distance_and_diagonal(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
+    """The squares of the distance between the centres and of the enclosing box's diagonal."""
+    distance = (centres(a) - centres(b)).square().sum(dim=-1)
+    return distance, enclosing_sides(a, b).square().sum(dim=-1) + EPSILON
+
+
+def _aspect_angle(boxes: Tensor) -> Tensor:
+    width, height = sides(boxes).unbind(dim=-1)
+    return torch.atan(width / (height + EPSILON))

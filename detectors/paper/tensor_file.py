@@ -1,0 +1,48 @@
+"""Safetensors files with a JSON header, written so that a kill never leaves half of one."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+
+from detectors.errors import DetectorError
+
+
+def write_tensors(path: Path, tensors: Mapping[str, Tensor], key: str, header: Mapping[str, Any]) -> None:
+    partial = path.with_name(f".{path.name}.partial")
+    plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    try:
+        partial.touch()
+        mode = partial.stat().st_mode  # safetensors would leave the file readable by its owner alone
+        save_file(plain, partial, {key: json.dumps(header)})
+        partial.chmod(mode)
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except (OSError, SafetensorError) as error:
+        partial.unlink(missing_ok=True)
+        raise DetectorError(f"Cannot write {path}: {error}. Check the free space and permissions.") from None
+
+
+def read_tensors(path: Path, key: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    if not path.is_file():
+        raise DetectorError(f"{path} is not a file. Give the best.safetensors that `scenewatch train` wrote.")
+    try:
+        with safe_open(path, framework="pt") as file:
+            header = json.loads((file.metadata() or {}).get(key, "null"))
+            if not isinstance(header, dict):
+                raise DetectorError(
+                    f"{path} is not a Scenewatch model. Give the best.safetensors that `scenewatch train` wrote."
+                )
+            return {name: file.get_tensor(name) for name in file.keys()}, header  # noqa: SIM118
+    except (OSError, SafetensorError, ValueError) as error:
+        raise DetectorError(
+            f"{path} is damaged or not a safetensors file ({error}). Copy it again."
+        ) from None
