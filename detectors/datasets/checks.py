@@ -79,7 +79,8 @@ def check_sample(
         draft.image,
         shape.width,
         shape.height,
-        inside[kept].astype(np.float32),
+        # Labels taken as they are keep every digit, so that scores equal those of COCO's own tools.
+        inside[kept].astype(np.float32) if open_image else inside[kept],
         np.array([class_ids[fold(box.name)] for box in boxes], np.int64),
         ignored=np.array([box.crowd or box.difficult for box in boxes], bool),
         crowd=np.array([box.crowd for box in boxes], bool),

@@ -112,5 +112,5 @@ def _assign_by_lists(
             elif assigned[sample.image] != split and fold(path.stem) != "trainval":
                 draft.samples.append(replace(sample, split=split))
     if unlisted := [sample for sample in samples if sample.label_file and sample.image not in assigned]:
-        message = f"{len(unlisted)} labelled pictures, such as {unlisted[0].image.name}, are in no list and are left out"
+        message = f"pictures in no list are left out: {len(unlisted)}, such as {unlisted[0].image.name}"
         draft.problems.append(Problem(lists[0][1].parent, message, fatal=False))

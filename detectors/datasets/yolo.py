@@ -1,4 +1,4 @@
-"""YOLO data sets: described by a `data.yaml`, or by a list of class names as LabelImg and Darknet leave it."""
+"""YOLO data sets: described by a `data.yaml`, or by a list of class names as in LabelImg and Darknet."""
 
 from __future__ import annotations
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -53,43 +54,54 @@ def score(
 
     `max_detections` is per picture and class; 100 is COCO's.
     """
-    pairs = list(enumerate(zip(samples, detections, strict=True)))
-    truth = [record for index, (sample, _) in pairs for record in _true_records(index, sample)]
-    found = [record for index, (_, result) in pairs for record in _found_records(index, result)]
-    counts = np.zeros(len(class_names), int)
-    for sample in samples:
-        np.add.at(counts, sample.class_ids[~sample.ignored], 1)
-    present = np.flatnonzero(counts).tolist()
+    if len(samples) != len(detections):
+        raise ValueError(f"{len(samples)} samples, but {len(detections)} results")
     limits = [1, 10, max_detections]
-    if not present:
-        return Scores(0.0, 0.0, 0.0, {}, dict.fromkeys(SIZES), dict.fromkeys([*map(str, limits), *SIZES]))
+    counts = np.zeros(len(class_names), int)
+    pictures_with = defaultdict(list)
+    for index, (sample, found) in enumerate(zip(samples, detections, strict=True)):
+        np.add.at(counts, sample.class_ids[~sample.ignored], 1)
+        for class_id in {
+            *sample.class_ids.tolist(),
+            *([] if found.class_id is None else found.class_id.tolist()),
+        }:
+            pictures_with[class_id].append(index)
 
-    evaluator = COCOeval_faster(
-        _as_coco(truth, len(samples), present),
-        _as_coco(found, len(samples), present),
-        "bbox",
-        print_function=lambda *_: None,
+    classes, precisions, recalls = {}, [], []
+    # Class by class, because the evaluator's cost is pictures times classes, and it wants a dict per box.
+    for class_id in np.flatnonzero(counts).tolist():
+        pairs = [(samples[index], detections[index]) for index in pictures_with[class_id]]
+        precision, recall = _evaluate_class(pairs, class_id, limits)
+        overall = precision[..., 0]
+        classes[class_names[class_id]] = ClassScores(
+            *_average_precisions(overall), int(counts[class_id]), overall[_IOU_50]
+        )
+        precisions.append(precision)
+        recalls.append(recall)
+    precision = (
+        np.stack(precisions, axis=-1) if classes else np.empty((10, 101, 4, 0))
+    )  # (IoU, recall, size, class)
+    recall = np.stack(recalls, axis=-1) if classes else np.empty((10, 4, 3, 0))  # (IoU, size, limit, class)
+    return Scores(
+        *_average_precisions(precision[:, :, 0]),
+        classes=classes,
+        sizes={size: _mean(precision[:, :, index]) for index, size in enumerate(SIZES, 1)},
+        recall={str(limit): _mean(recall[:, 0, index]) for index, limit in enumerate(limits)}
+        | {size: _mean(recall[:, index, -1]) for index, size in enumerate(SIZES, 1)},
     )
+
+
+def _evaluate_class(
+    pairs: list[tuple[Sample, sv.Detections]], class_id: int, limits: list[int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Precision by (IoU, recall, size), and recall by (IoU, size, limit)."""
+    truth = _as_coco([_true_records(sample, class_id) for sample, _ in pairs])
+    found = _as_coco([_found_records(detections, class_id) for _, detections in pairs])
+    evaluator = COCOeval_faster(truth, found, "bbox", print_function=_silent)
     evaluator.params.maxDets = limits
     evaluator.evaluate()
     evaluator.accumulate()
-    precision = np.asarray(evaluator.eval["precision"])[..., -1]  # (IoU, recall, class, size)
-    recall = np.asarray(evaluator.eval["recall"])  # (IoU, class, size, limit)
-    overall = precision[..., 0]
-    return Scores(
-        *_average_precisions(overall),
-        classes={
-            class_names[class_id]: ClassScores(
-                *_average_precisions(overall[..., column]),
-                int(counts[class_id]),
-                overall[_IOU_50, :, column].copy(),
-            )
-            for column, class_id in enumerate(present)
-        },
-        sizes={size: _mean(precision[..., index]) for index, size in enumerate(SIZES, 1)},
-        recall={str(limit): _mean(recall[..., 0, index]) for index, limit in enumerate(limits)}
-        | {size: _mean(recall[..., index, -1]) for index, size in enumerate(SIZES, 1)},
-    )
+    return np.array(evaluator.eval["precision"][:, :, 0, :, -1]), np.array(evaluator.eval["recall"][:, 0])
 
 
 def _average_precisions(precision: np.ndarray) -> tuple[float, float, float]:
@@ -101,9 +113,10 @@ def _mean(values: np.ndarray) -> float | None:
     return float(known.mean()) if known.size else None
 
 
-def _true_records(image_id: int, sample: Sample) -> list[dict[str, Any]]:
-    records = _records(image_id, sample.boxes, sample.class_ids)
-    for index, record in enumerate(records):
+def _true_records(sample: Sample, class_id: int) -> list[dict[str, Any]]:
+    records = []
+    for index in np.flatnonzero(sample.class_ids == class_id):
+        record = _record(*sample.boxes[index].tolist())
         record["iscrowd"] = int(sample.crowd is not None and sample.crowd[index])
         if sample.ignored[index]:
             # COCO ignores an object whose area is in no size range, but still matches it by plain IoU.
@@ -111,36 +124,34 @@ def _true_records(image_id: int, sample: Sample) -> list[dict[str, Any]]:
             record["area"] = -1.0
         elif sample.areas is not None:
             record["area"] = float(sample.areas[index])
+        records.append(record)
     return records
 
 
-def _found_records(image_id: int, detections: sv.Detections) -> list[dict[str, Any]]:
-    if detections.class_id is None or detections.confidence is None:
+def _found_records(detections: sv.Detections, class_id: int) -> list[dict[str, Any]]:
+    if detections.confidence is None:
         return []
-    records = _records(image_id, detections.xyxy, detections.class_id)
-    return [record | {"score": s} for record, s in zip(records, detections.confidence.tolist(), strict=True)]
+    own = detections.class_id == class_id
+    rows = zip(detections.xyxy[own].tolist(), detections.confidence[own].tolist(), strict=True)
+    return [_record(*box) | {"score": confidence} for box, confidence in rows]
 
 
-def _records(image_id: int, boxes: np.ndarray, class_ids: np.ndarray) -> list[dict[str, Any]]:
-    return [
-        {
-            "image_id": image_id,
-            "category_id": class_id,
-            "bbox": [x1, y1, x2 - x1, y2 - y1],
-            "area": (x2 - x1) * (y2 - y1),
-        }
-        for (x1, y1, x2, y2), class_id in zip(boxes.tolist(), class_ids.tolist(), strict=True)
-    ]
+def _record(x1: float, y1: float, x2: float, y2: float) -> dict[str, Any]:
+    return {"category_id": 1, "bbox": [x1, y1, x2 - x1, y2 - y1], "area": (x2 - x1) * (y2 - y1)}
 
 
-def _as_coco(records: list[dict[str, Any]], images: int, class_ids: list[int]) -> COCO:
-    for number, record in enumerate(records, 1):
-        record["id"] = number
-    coco = COCO(print_function=lambda *_: None)
-    coco.dataset = {
-        "images": [{"id": index} for index in range(images)],
-        "categories": [{"id": class_id} for class_id in class_ids],
-        "annotations": records,
-    }
+def _as_coco(pictures: list[list[dict[str, Any]]]) -> COCO:
+    annotations: list[dict[str, Any]] = []
+    for image_id, records in enumerate(pictures):
+        for record in records:
+            record.update(id=len(annotations) + 1, image_id=image_id)
+            annotations.append(record)
+    coco = COCO(print_function=_silent)
+    images = [{"id": image_id} for image_id in range(len(pictures))]
+    coco.dataset = {"images": images, "categories": [{"id": 1}], "annotations": annotations}
     coco.createIndex()
     return coco
+
+
+def _silent(*_: object) -> None:
+    """Stands in for the library's progress messages."""
