@@ -41,7 +41,7 @@ def input_size(info: ModelInfo, asked: Size | None) -> Size | None:
         return None if info.resizable else _usual_size(info)
     if (padded := info.padded_size(*asked)) != asked:
         raise DetectorError(
-            f"This model's input sides must be multiples of {info.stride}. Use --size {padded[0]}x{padded[1]}."
+            f"This model's sides must be multiples of {info.stride}. Use --size {padded[0]}x{padded[1]}."
         )
     return asked
 
@@ -107,7 +107,7 @@ def verify(network: Network, size: Size | None, path: Path) -> Agreement:
     agreement = compare_candidates(expected, actual)
     if agreement.share < _LEAST_AGREEMENT:
         raise DetectorError(
-            f"{path.name} reproduces only {agreement.share:.0%} of torch's boxes, so nothing was written. "
+            f"{path.name} reproduces only {agreement.share:.0%} of torch's boxes, so none is kept. "
             "Try a fixed --size, or the other --format."
         )
     return agreement
@@ -130,7 +130,7 @@ def _usual_size(info: ModelInfo) -> Size:
 
 
 def _test_picture(width: int, height: int) -> np.ndarray:
-    """Soft blotches of colour, as (1, 3, H, W). Unlike noise, they make the candidates differ from each other."""
+    """Blotches of colour, as (1, 3, H, W). Unlike noise, they make the candidates differ from each other."""
     blotches = np.random.default_rng(0).random((12, 12, 3), np.float32)
     return np.ascontiguousarray(cv2.resize(blotches, (width, height)).transpose(2, 0, 1)[None])
 

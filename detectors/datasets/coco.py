@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from detectors.datasets.drafts import (
     Corners,
@@ -14,10 +14,11 @@ from detectors.datasets.drafts import (
     parse_numbers,
     polygon_corners,
 )
-from detectors.datasets.files import Files, fold, read_text, split_mentioned
+from detectors.datasets.files import Files, fold, read_text, split_mentioned, split_named
 from detectors.datasets.problems import Problem, refuse
 
 Record = dict[str, Any]
+Value = TypeVar("Value")
 
 
 def read_json(path: Path) -> Any:
@@ -46,7 +47,7 @@ def bbox_corners(bbox: object) -> Corners:
 
 def find_label_files(folder: Path, files: Files) -> dict[Path, Record]:
     """The COCO files in the places where tools put them, with their content."""
-    places = [p for p in files.folders(folder) if fold(p.name) == "annotations" or split_mentioned([p.name])]
+    places = [p for p in files.folders(folder) if fold(p.name) == "annotations" or split_named(p.name)]
     paths = [path for place in [folder, *places] for path in files.children(place, ".json")]
     # COCO itself ships captions and key points of the same pictures beside its boxes.
     paths = [path for path in paths if fold(path.name).startswith("instances_")] or paths
@@ -56,7 +57,7 @@ def find_label_files(folder: Path, files: Files) -> dict[Path, Record]:
 
 def read_coco(documents: dict[Path, Any], files: Files) -> DraftDataset:
     draft = DraftDataset("COCO", [])
-    splits = {path: split_mentioned([path.stem, path.parent.name]) for path in documents}
+    splits = {path: split_mentioned([path.stem]) or split_named(path.parent.name) for path in documents}
     for path, document in documents.items():
         if splits[path] or "train" not in splits.values():
             _read_file(path, document, splits[path] or "train", files, draft)
@@ -87,7 +88,8 @@ def _read_file(path: Path, document: Any, split: str, files: Files, draft: Draft
             sample.problems.append(Problem(path, str(error), f"image {key}"))
         if samples.setdefault(key, sample) is not sample:
             draft.problems.append(Problem(path, f"two images have the id {key}; give each its own"))
-    draft.samples += samples.values()
+    # COCO's own tools go by id, and the order decides between detections of equal score.
+    draft.samples += _in_id_order(samples).values()
 
     for position, record in enumerate(annotations, 1):
         place = f"annotation {record['id']}" if "id" in record else f"annotation number {position}"
@@ -127,13 +129,17 @@ def _categories(records: list[Record], annotations: list[Record], path: Path) ->
             continue
         if names.setdefault(key, name) != name:
             raise refuse(path, f"category id {key} is both {names[key]!r} and {name!r}; give each its own")
-    return dict(sorted(names.items(), key=lambda item: (isinstance(item[0], str), item[0])))
+    return _in_id_order(names)
+
+
+def _in_id_order(by_id: dict[int | str, Value]) -> dict[int | str, Value]:
+    return {key: by_id[key] for key in sorted(by_id, key=lambda key: (isinstance(key, str), key))}
 
 
 def _image_folders(path: Path, split: str, files: Files) -> list[Path]:
     """The folders that `file_name` may start from, those of this split first."""
     roots = [path.parent]
-    if fold(path.parent.name) == "annotations" or split_mentioned([path.parent.name]):
+    if fold(path.parent.name) == "annotations" or split_named(path.parent.name):
         roots.append(path.parent.parent)
     general = [
         f for root in roots for name in ("images", "JPEGImages", "data") if (f := files.find(root, name))
@@ -143,7 +149,7 @@ def _image_folders(path: Path, split: str, files: Files) -> list[Path]:
     own = [child for child in children if fold(child.name) == subset]
     own += [child for child in children if split_mentioned([child.name]) == split]
     nested = [folder for child in own if (folder := files.find(child, "images"))]
-    beside = [path.parent] if split_mentioned([path.parent.name]) else []
+    beside = [path.parent] if split_named(path.parent.name) else []
     return list(dict.fromkeys([*beside, *own, *nested, *general, *roots]))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import string
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
@@ -31,8 +32,8 @@ def fold(name: str) -> str:
 
 
 def split_named(name: str) -> str | None:
-    """The split that a whole name such as `Validation` stands for."""
-    return _SPLIT_WORDS.get(fold(name))
+    """The split that a whole name such as `Validation` or `val2017` stands for."""
+    return _SPLIT_WORDS.get(fold(name).rstrip(string.digits))
 
 
 def split_mentioned(names: Iterable[str]) -> str | None:

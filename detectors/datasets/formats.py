@@ -23,7 +23,10 @@ def read_draft(path: Path) -> DraftDataset:
         return yolo.read_described(path, files)
     if suffix == ".json":
         return coco.read_coco({path: coco.read_json(path)}, files)
-    if suffix == ".data" or yolo.is_name_list(path):
+    if yolo.is_name_list(path):
+        folder = path.parent.parent if fold(path.parent.name) == "labels" else path.parent
+        return yolo.read_listed(folder, [path], files)
+    if suffix == ".data":
         return _read_folder(path.parent, files)
     if suffix in (".zip", ".tar", ".gz", ".tgz", ".7z", ".rar"):
         raise refuse(path, "is an archive; unpack it and name the folder")

@@ -55,20 +55,27 @@ def read_voc(folder: Path, files: Files) -> DraftDataset | None:
                 stated_size=annotation.size,
                 problems=annotation.problems,
             )
-    # LabelImg saves no file for a picture without objects.
-    labelled_folders = {image.parent for image in samples}
-    found = [samples.get(i) or DraftSample("train", i, None) for i in images if i.parent in labelled_folders]
-
-    draft.class_names += sorted(
-        {box.name for sample in found for box in sample.boxes}, key=lambda n: (fold(n), n)
-    )
+    found = [samples.get(image) or _background(image, files) for image in images]
+    names = {box.name for sample in found for box in sample.boxes}
+    draft.class_names += sorted(names, key=lambda name: (fold(name), name))
     if lists := _split_lists(folder, files):
         _assign_by_lists(found, lists, folder, draft)
     else:
-        for sample in found:
+        labelled_folders = {image.parent for image in samples}
+        draft.samples = [sample for sample in found if sample.image.parent in labelled_folders]
+        for sample in draft.samples:
             sample.split = split_mentioned(sample.image.parent.relative_to(folder).parts) or "train"
-        draft.samples = found
     return draft
+
+
+def _background(image: Path, files: Files) -> DraftSample:
+    """LabelImg and CVAT save no file for a picture without objects."""
+    sample = DraftSample("train", image, None)
+    # LabelImg's format can be switched halfway through a folder.
+    if other := files.find(image.parent, f"{image.stem}.txt"):
+        message = "is a YOLO label among Pascal VOC labels; save all in one format, or name classes.txt"
+        sample.problems.append(Problem(other, message))
+    return sample
 
 
 def _place(path: Path) -> tuple[str, ...]:
@@ -95,6 +102,7 @@ def _split_lists(folder: Path, files: Files) -> list[tuple[str, Path]]:
 def _assign_by_lists(
     samples: list[DraftSample], lists: list[tuple[str, Path]], folder: Path, draft: DraftDataset
 ) -> None:
+    samples = sorted(samples, key=lambda sample: sample.label_file is not None)  # Labelled ones win a name.
     by_name = {fold(sample.image.stem): sample for sample in samples}
     by_name |= {"/".join([*_place(s.image.relative_to(folder)), fold(s.image.stem)]): s for s in samples}
     assigned: dict[Path, str] = {}

@@ -21,6 +21,9 @@ from detectors.datasets.files import (
 from detectors.datasets.problems import Problem, refuse
 from detectors.datasets.yolo_labels import read_label_file
 
+MODEL_LABELLED_FILE = "model-labelled.json"
+"""Marks labels that a model made. It is a file because CVAT takes any extra key in data.yaml for a split."""
+
 # Roboflow writes these whether or not the export has the split.
 _ROBOFLOW_SPLITS = ("../valid/images", "../test/images")
 _NAME_LISTS = ("classes.txt", "labels.txt", "_darknet.labels")
@@ -41,12 +44,13 @@ def is_name_list(path: Path) -> bool:
 def read_described(path: Path, files: Files) -> DraftDataset:
     """Read the data set that a YAML file describes."""
     settings = _read_settings(path)
-    draft = DraftDataset("YOLO", _class_names(settings, path), model_labelled="model_labelled" in settings)
+    draft = DraftDataset("YOLO", _class_names(settings, path))
+    draft.model_labelled = (path.parent / MODEL_LABELLED_FILE).exists()
     root = files.locate(str(settings.get("path", ".")), [path.parent])
     bases = [root, path.parent] if root else [path.parent]
     images: list[tuple[str, Path]] = []
     for key, value in settings.items():
-        if (split := split_named(key)) is None:
+        if (split := "train" if key == "default" else split_named(key)) is None:
             continue
         for entry in map(str, value if isinstance(value, list) else [value]):
             # Roboflow's `../train/images` means the folder beside the file, even if one lies above it too.
@@ -57,7 +61,7 @@ def read_described(path: Path, files: Files) -> DraftDataset:
                 raise refuse(
                     path, f"'{key}: {entry}' was not found in {bases[0]}; correct the path or remove it"
                 )
-    if not any(map(split_named, settings)):
+    if not images and not any(map(split_named, settings)):
         images = _images_by_layout(path.parent, files)
     _add_samples(draft, images, files, keypoints="kpt_shape" in settings)
     return draft

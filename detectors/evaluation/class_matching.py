@@ -56,8 +56,8 @@ def match_classes(
             )[0]
     if (targets == UNMATCHED).all():
         raise DetectorError(
-            f"The model ({_listed(model_names, 8)}) and the data set ({_listed(data_names, 8)}) have no class "
-            "in common. Pair them with --map MODEL_CLASS=DATA_CLASS."
+            f"The model ({_listed(model_names, 8)}) and the data set ({_listed(data_names, 8)}) "
+            "have no class in common. Pair them with --map MODEL_CLASS=DATA_CLASS."
         )
     return targets
 

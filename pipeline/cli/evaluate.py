@@ -136,10 +136,10 @@ def _check_replaceable(path: Path) -> None:
     try:
         if not (path.is_dir() or (path.is_file() and path.stat().st_size)):
             return
-        if path.name != "scores.json" or not path.with_name("precision_recall.png").exists():
-            if {"ap50", "ap", "suggested_threshold"} <= json.loads(path.read_bytes()).keys():
-                return
-    except (OSError, ValueError, AttributeError):
+        is_that_copy = path.name == "scores.json" and path.with_name("precision_recall.png").exists()
+        if not is_that_copy and "suggested_threshold" in json.loads(path.read_bytes()):
+            return
+    except (OSError, ValueError, TypeError):
         pass
     raise DetectorError(f"{path} already exists, and would be overwritten. Give --json another file.")
 
