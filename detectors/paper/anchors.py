@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from detectors.paper.blueprint import Anchors, Blueprint
+from detectors.paper.blueprint import Anchors, Blueprint, as_anchors
 from detectors.paper.catalogue import find_architecture
 from detectors.paper.switches import RcnnSwitches, Yolov3Switches, Yolov4Switches
 
@@ -39,7 +39,7 @@ def published_anchors(blueprint: Blueprint) -> Anchors:
         anchors = TINY
     elif isinstance(switches, Yolov3Switches) and switches.p6:
         anchors = FOUR_LEVELS
-    return _as_anchors(np.array(anchors) * blueprint.size / find_architecture(blueprint.architecture).size)
+    return as_anchors(np.array(anchors) * blueprint.size / find_architecture(blueprint.architecture).size)
 
 
 def fit_anchors(blueprint: Blueprint, sizes: np.ndarray) -> Anchors:
@@ -59,7 +59,7 @@ def fit_anchors(blueprint: Blueprint, sizes: np.ndarray) -> Anchors:
     reached = (np.maximum(stretch, 1 / stretch).max(axis=2) < REACH).any(axis=1)
     if reached.mean() >= 0.98 and not (isinstance(switches, Yolov3Switches) and switches.p6):
         return published
-    return _as_anchors(kmeans_shapes(sizes, len(shapes)).reshape(len(published), -1, 2))
+    return as_anchors(kmeans_shapes(sizes, len(shapes)).reshape(len(published), -1, 2))
 
 
 def kmeans_shapes(sizes: np.ndarray, count: int) -> np.ndarray:
@@ -107,8 +107,4 @@ def _fit_rcnn_anchors(switches: RcnnSwitches, sizes: np.ndarray) -> Anchors:
 def _rcnn_anchors(switches: RcnnSwitches, smallest: int, ratios: Sequence[float]) -> Anchors:
     roots = np.sqrt(ratios)
     shapes = smallest * 2.0 ** np.arange(5)[:, None, None] * np.stack([1 / roots, roots], axis=1)
-    return _as_anchors(shapes.reshape(1, -1, 2) if switches.neck == "none" else shapes)
-
-
-def _as_anchors(shapes: np.ndarray) -> Anchors:
-    return tuple(tuple((round(w, 2), round(h, 2)) for w, h in level) for level in shapes.tolist())
+    return as_anchors(shapes.reshape(1, -1, 2) if switches.neck == "none" else shapes)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from detectors.network import ModelInfo
@@ -10,6 +11,10 @@ from detectors.paper.switches import RcnnSwitches, Switches, Yolov4Switches
 
 Anchors = tuple[tuple[tuple[float, float], ...], ...]
 """For each level from fine to coarse, the (width, height) of its anchors in input pixels."""
+
+
+def as_anchors(shapes: Iterable[Iterable[Sequence[float]]]) -> Anchors:
+    return tuple(tuple((round(float(w), 2), round(float(h), 2)) for w, h in level) for level in shapes)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +14,13 @@ import torch
 from detectors.errors import DetectorError
 from detectors.network import Network
 from detectors.paper.anchors import published_anchors
-from detectors.paper.blueprint import Blueprint
+from detectors.paper.blueprint import Blueprint, as_anchors
 from detectors.paper.build import build_model
 from detectors.paper.catalogue import ARCHITECTURES
 from detectors.paper.fuse import fused_network
 from detectors.paper.model import PaperModel
 from detectors.paper.settings import parse_settings
-from detectors.paper.tensor_file import read_tensors, write_tensors
+from detectors.paper.tensor_file import read_header, read_tensors, write_tensors
 
 FORMAT_VERSION = 1
 HEADER_KEY = "scenewatch"
@@ -44,8 +46,8 @@ def load_model(path: Path) -> PaperModel:
     weights, header = read_tensors(path, HEADER_KEY)
     if header.get("format_version") != FORMAT_VERSION or str(header.get("architecture")) not in ARCHITECTURES:
         raise DetectorError(
-            f"{path} holds {header.get('architecture')!r} in format {header.get('format_version')}, which this "
-            f"version cannot read. Upgrade Scenewatch."
+            f"{path} holds {header.get('architecture')!r} in format {header.get('format_version')}, "
+            "which this version cannot read. Upgrade Scenewatch."
         )
     try:
         with torch.device("meta"):  # random weights would only be thrown away
@@ -60,10 +62,19 @@ def load_network(path: Path) -> Network:
     return fused_network(load_model(path))
 
 
+def find_checkpoints(folder: Path) -> dict[str, list[Path]]:
+    """The `best.safetensors` files under a folder, by architecture."""
+    found = defaultdict(list)
+    for path in sorted(folder.rglob("best.safetensors")):
+        with suppress(DetectorError):
+            found[str(read_header(path, HEADER_KEY).get("architecture"))].append(path)
+    return dict(found)
+
+
 def _blueprint(header: Mapping[str, Any], path: Path) -> Blueprint:
     name = header["architecture"]
     switches = parse_settings(type(ARCHITECTURES[name].switches), header["switches"], str(path))
-    anchors = tuple(tuple((float(w), float(h)) for w, h in level) for level in header["anchors"])
+    anchors = as_anchors(header["anchors"])
     blueprint = Blueprint(name, switches, tuple(header["class_names"]), int(header["size"]), anchors)
     if np.shape(anchors) != np.shape(published_anchors(blueprint)):
         raise ValueError("wrong number of anchors")

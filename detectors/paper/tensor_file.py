@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from detectors.errors import DetectorError
@@ -31,18 +31,21 @@ def write_tensors(path: Path, tensors: Mapping[str, Tensor], key: str, header: M
         raise DetectorError(f"Cannot write {path}: {error}. Check the free space and permissions.") from None
 
 
-def read_tensors(path: Path, key: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
+def read_header(path: Path, key: str) -> dict[str, Any]:
+    remedy = "Give the best.safetensors that `scenewatch train` wrote."
     if not path.is_file():
-        raise DetectorError(f"{path} is not a file. Give the best.safetensors that `scenewatch train` wrote.")
+        raise DetectorError(f"{path} is not a file. {remedy}")
     try:
         with safe_open(path, framework="pt") as file:
             header = json.loads((file.metadata() or {}).get(key, "null"))
-            if not isinstance(header, dict):
-                raise DetectorError(
-                    f"{path} is not a Scenewatch model. Give the best.safetensors that `scenewatch train` wrote."
-                )
-            return {name: file.get_tensor(name) for name in file.keys()}, header  # noqa: SIM118
     except (OSError, SafetensorError, ValueError) as error:
-        raise DetectorError(
-            f"{path} is damaged or not a safetensors file ({error}). Copy it again."
-        ) from None
+        raise DetectorError(f"{path} is damaged or not a safetensors file ({error}). {remedy}") from None
+    if not isinstance(header, dict):
+        raise DetectorError(f"{path} is not a Scenewatch model. {remedy}")
+    return header
+
+
+def read_tensors(path: Path, key: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    header = read_header(path, key)
+    # Copies, because the loaded tensors map the file, which may be replaced while they are in use.
+    return {name: tensor.clone() for name, tensor in load_file(path).items()}, header

@@ -1,0 +1,4 @@
+# yolov4-csatt and yolov4-tiny, as in the paper.
+epochs: 120
+accumulate_to: 1
+sum_over_batch: false
