@@ -45,13 +45,17 @@ def load_detector(
     """A detector for a model's name, hub id or path. Settings left at None are the model's own."""
     runtime, device = choose_runtime(runtime, device)
     if precision not in _PRECISIONS[runtime]:
-        raise DetectorError(f"The {runtime} runtime has no precision {precision!r}. Use {', '.join(_PRECISIONS[runtime])}.")
+        raise DetectorError(
+            f"The {runtime} runtime has no precision {precision!r}. Use {', '.join(_PRECISIONS[runtime])}."
+        )
     weights = find_weights(model) if isinstance(model, str) else model
     if runtime == "torch":
         from detectors.runtimes.torch_runtime import TorchDetector
 
         network = load_network(weights)
-        return TorchDetector(replace(network, info=_adjusted(network.info, nms_iou, size)), device, min_score, precision)
+        return TorchDetector(
+            replace(network, info=_adjusted(network.info, nms_iou, size)), device, min_score, precision
+        )
 
     from detectors.runtimes.openvino_cache import ConvertedModel
     from detectors.runtimes.openvino_runtime import OpenVinoDetector
@@ -71,7 +75,9 @@ def choose_runtime(runtime: str, device: str) -> tuple[str, str]:
     if device == "cpu":
         return "openvino" if runtime == "auto" else runtime, device
     if runtime == "openvino":
-        raise DetectorError(f"OpenVINO runs on the CPU, not on {device}. Use --runtime torch or --device cpu.")
+        raise DetectorError(
+            f"OpenVINO runs on the CPU, not on {device}. Use --runtime torch or --device cpu."
+        )
     if int(device.partition(":")[2] or 0) >= _gpu_count():
         raise DetectorError(
             f"Device {device} is not available: torch sees {_gpu_count()} CUDA GPUs. "

@@ -19,7 +19,9 @@ class _Candidates(nn.Module):
         super().__init__()
         self.model = model
         self.has_background_class = has_background_class
-        mean, deviation = (processor.image_mean, processor.image_std) if processor.do_normalize else (0.0, 1.0)
+        mean, deviation = (
+            (processor.image_mean, processor.image_std) if processor.do_normalize else (0.0, 1.0)
+        )
         self.register_buffer("mean", torch.tensor(mean).reshape(1, -1, 1, 1))
         self.register_buffer("deviation", torch.tensor(deviation).reshape(1, -1, 1, 1))
 
@@ -54,7 +56,9 @@ def load_network(folder: Path) -> Network:
 
     model.eval().requires_grad_(False)
     class_count = model.config.num_labels
-    has_background_class = model(pixel_values=torch.zeros(1, 3, *_probe_size(processor))).logits.shape[-1] > class_count
+    has_background_class = (
+        model(pixel_values=torch.zeros(1, 3, *_probe_size(processor))).logits.shape[-1] > class_count
+    )
     size = dict(processor.size)
     square = bool(size.get("height"))
     info = ModelInfo(

@@ -67,7 +67,9 @@ def load_network(path: Path) -> Network:
             "for custom layers in a file that you trust, set ULTRALYTICS_SAFE_LOAD=0."
         ) from error
     if type(head).__name__ not in ("Detect", "v10Detect"):
-        raise DetectorError(f"{path} has a {type(head).__name__} head. Give a YOLO detection model, such as yolo11n.")
+        raise DetectorError(
+            f"{path} has a {type(head).__name__} head. Give a YOLO detection model, such as yolo11n."
+        )
 
     model = model.fuse(verbose=False)
     size = model.args.get("imgsz") or 640

@@ -60,7 +60,9 @@ class NetworkDetector(ABC):
     ) -> sv.Detections:
         left, _, top, _ = padding
         extent = np.array([shape[1], shape[0]] * 2, np.float32)
-        boxes = (rows[:, :4] - np.array([left, top] * 2, np.float32)) * extent / np.array(size * 2, np.float32)
+        boxes = (
+            (rows[:, :4] - np.array([left, top] * 2, np.float32)) * extent / np.array(size * 2, np.float32)
+        )
         class_ids = rows[:, 5].astype(int)
         return sv.Detections(
             xyxy=boxes.clip(0, extent),

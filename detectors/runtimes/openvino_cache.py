@@ -27,7 +27,9 @@ _REFUSED = 3
 class ConvertedModel:
     def __init__(self, weights: Weights) -> None:
         self._weights = weights
-        self._prefix = f"openvino/{import_openvino().get_version().split('-')[0]}-r{_REVISION}/{weights.digest}"
+        self._prefix = (
+            f"openvino/{import_openvino().get_version().split('-')[0]}-r{_REVISION}/{weights.digest}"
+        )
         self._common = self._entry(_ANY_SIZE)
         stored = ModelInfo(**json.loads((self._common / "info.json").read_text(encoding="utf-8")))
         self.info = replace(stored, class_names=tuple(stored.class_names))

@@ -7,8 +7,8 @@ from typing import Any
 
 import cv2
 import numpy as np
-import psutil
 
+from detectors.cores import usable_cores
 from detectors.errors import DetectorError
 from detectors.network import ModelInfo
 from detectors.runtimes.base import MAX_DETECTIONS, PAD_GREY, NetworkDetector, Padding
@@ -18,11 +18,6 @@ from detectors.runtimes.openvino_import import import_openvino
 openvino = import_openvino()
 
 _COMPILED_SIZES_KEPT = 8
-
-
-def usable_cores() -> int:
-    process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
 
 
 class OpenVinoDetector(NetworkDetector):
@@ -57,7 +52,9 @@ class OpenVinoDetector(NetworkDetector):
         compiled = self._core.compile_model(steps.build(), "CPU", settings)
         requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
         for _ in range(self.concurrency):
-            requests.put(compiled.create_infer_request())
+            request = compiled.create_infer_request()
+            # Fetched under the lock: the bindings deadlock if two threads make the first `data` call together.
+            requests.put((request, request.get_input_tensor().data[0]))
         return requests
 
     def _run(self, pictures: list[np.ndarray], padding: Padding) -> list[np.ndarray]:
@@ -65,9 +62,8 @@ class OpenVinoDetector(NetworkDetector):
         height, width = pictures[0].shape[:2]
         with self._compiling:
             requests = self._requests(left + width + right, top + height + bottom)
-        request = requests.get()
+        request, canvas = requests.get()
         try:
-            canvas = request.get_input_tensor().data[0]
             results = []
             for picture in pictures:
                 canvas.fill(PAD_GREY)
@@ -75,7 +71,7 @@ class OpenVinoDetector(NetworkDetector):
                 results.append(self._select(request.infer(share_outputs=True)[0][0]))
             return results
         finally:
-            requests.put(request)
+            requests.put((request, canvas))
 
     def _select(self, candidates: np.ndarray) -> np.ndarray:
         rows = candidates[candidates[:, 4] > self.min_score]

@@ -1,0 +1,48 @@
+"""Log lines on standard error: plain for people, JSON for collectors."""
+
+import json
+import logging
+import sys
+from datetime import UTC, datetime
+from typing import TextIO
+
+from sinks.event import timestamp
+
+_PACKAGES = ("pipeline", "detectors", "trackers", "sinks")
+
+
+class _Plain(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        prefix = f"{record.levelname.capitalize()}: " if record.levelno >= logging.WARNING else ""
+        return prefix + super().format(record)
+
+
+class _Json(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        moment = timestamp(datetime.fromtimestamp(record.created, UTC))
+        return json.dumps(
+            {"time": moment, "level": record.levelname.lower(), "message": super().format(record)}
+        )
+
+
+class _CurrentStderr(logging.StreamHandler):
+    """Follows `sys.stderr`, which a progress bar replaces in order to stay below the log."""
+
+    @property
+    def stream(self) -> TextIO:
+        return sys.stderr
+
+    @stream.setter
+    def stream(self, _: TextIO) -> None:
+        pass
+
+
+def start_logging(as_json: bool = False, verbose: bool = False) -> None:
+    handler = _CurrentStderr()
+    handler.setFormatter(_Json() if as_json else _Plain())
+    # Libraries' own records are left out: they can quote URLs, and so passwords.
+    logging.getLogger().handlers = [logging.NullHandler()]
+    for package in _PACKAGES:
+        logger = logging.getLogger(package)
+        logger.handlers = [handler]
+        logger.setLevel(logging.DEBUG if verbose else logging.INFO)

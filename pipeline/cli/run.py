@@ -1,0 +1,111 @@
+"""`scenewatch run`."""
+
+import signal
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from pipeline.cli.logs import start_logging
+from pipeline.errors import UsageError
+
+
+class LogFormat(StrEnum):
+    plain = "plain"
+    json = "json"
+
+
+def run(
+    sources: Annotated[
+        list[str] | None,
+        Argument(metavar="[SOURCE]...", help="Videos, images, folders, globs or camera URLs."),
+    ] = None,
+    config: Annotated[
+        Path | None, Option("--config", "-c", help="A YAML config. Options override it.")
+    ] = None,
+    model: Annotated[str | None, Option(help="A name, a hub id or a path.", show_default="yolo11n")] = None,
+    out: Annotated[
+        Path | None,
+        Option(help="The results folder. One that exists is continued.", show_default="under runs/"),
+    ] = None,
+    classes: Annotated[
+        str | None, Option(metavar="car,truck", help="The classes to track.", show_default="all")
+    ] = None,
+    line: Annotated[
+        list[str] | None, Option(metavar="NAME=X1,Y1,X2,Y2", help="Count crossings. Pixels, or fractions.")
+    ] = None,
+    zone: Annotated[
+        list[str] | None, Option(metavar="NAME=X1,Y1,...", help="Report entries, exits and dwelling.")
+    ] = None,
+    mask: Annotated[
+        list[str] | None, Option(metavar="NAME=X1,Y1,...", help="Ignore what is centred in an area.")
+    ] = None,
+    every_frame: Annotated[bool, Option("--every-frame", help="Run the detector on every frame.")] = False,
+    video: Annotated[
+        bool | None,
+        Option("--video/--no-video", help="Annotated video.", show_default="for up to an hour of files"),
+    ] = None,
+    mot: Annotated[bool, Option("--mot", help="Write tracks as MOTChallenge text.")] = False,
+    duration: Annotated[
+        float | None, Option(metavar="SECONDS", help="Stop each source after this much footage.")
+    ] = None,
+    runtime: Annotated[str | None, Option(metavar="auto|openvino|torch", help="What runs the model.")] = None,
+    device: Annotated[
+        str | None,
+        Option(metavar="cpu|cuda[:N]", help="Where it runs.", show_default="a GPU if there is one"),
+    ] = None,
+    precision: Annotated[
+        str | None, Option(metavar="auto|int8|bf16|f16|f32", help="The model's arithmetic.")
+    ] = None,
+    log_format: Annotated[
+        LogFormat, Option(case_sensitive=False, help="The form of log lines.")
+    ] = LogFormat.plain,
+    verbose: Annotated[bool, Option("--verbose", "-v", help="Log more, with tracebacks.")] = False,
+) -> None:
+    """Detect, track and count in videos, images and cameras."""
+    start_logging(log_format is LogFormat.json, verbose)
+    from pipeline.config.loading import load_settings
+
+    options = {
+        "sources": sources or None,
+        "model": model,
+        "out": out,
+        "classes": classes,
+        "lines": _named("line", line),
+        "zones": _named("zone", zone),
+        "masks": _named("mask", mask),
+        "every_frame": every_frame or None,
+        "video": video,
+        "mot": mot or None,
+        "duration": duration,
+        "runtime": runtime,
+        "device": device,
+        "precision": precision,
+    }
+    settings = load_settings(config, options)
+
+    from pipeline.cli.display import print_summary, showing_progress
+    from pipeline.engine.run import Run
+
+    with Run(settings, config) as job:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: job.stop())
+        with showing_progress(job, enabled=log_format is LogFormat.plain):
+            job.wait()
+    if log_format is LogFormat.plain:
+        print_summary(job.summary, job.out)
+    raise typer.Exit(0 if job.ok else 1)
+
+
+def _named(option: str, values: list[str] | None) -> dict[str, str] | None:
+    shapes: dict[str, str] = {}
+    for value in values or ():
+        name, _, points = value.rpartition("=")
+        if not name:
+            raise UsageError(f"--{option} {value} has no name. Write it as --{option} NAME={points}.")
+        if name in shapes:
+            raise UsageError(f"--{option} {name} is given twice. Give each its own name.")
+        shapes[name] = points
+    return shapes or None

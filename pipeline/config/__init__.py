@@ -1,0 +1,1 @@
+"""Settings: one strict model, filled from YAML, the command line or Python."""

@@ -1,0 +1,38 @@
+"""Checking class names against a model's."""
+
+import re
+from collections.abc import Sequence
+
+from pipeline.config.settings import SourceSettings
+from pipeline.errors import UsageError, nearest_name
+
+
+def with_model_classes(source: SourceSettings, class_names: Sequence[str]) -> SourceSettings:
+    """The same settings with every class spelt as the model spells it."""
+    known = {_plain(name): name for name in class_names if name != "N/A"}
+
+    def spelt(names: list[str] | None) -> list[str] | None:
+        for name in names or ():
+            if _plain(name) not in known:
+                hint = nearest_name(name, known.values())
+                raise UsageError(
+                    f"The model has no class {name!r}.{hint} Its classes: {', '.join(known.values())}."
+                )
+        return names and sorted({name if name in class_names else known[_plain(name)] for name in names})
+
+    update: dict[str, object] = {"classes": (tracked := spelt(source.classes))}
+    for kind in ("lines", "zones"):
+        shapes = {}
+        for name, shape in getattr(source, kind).items():
+            classes = spelt(shape.classes)
+            if classes and tracked and (untracked := set(classes) - set(tracked)):
+                raise UsageError(
+                    f"{kind}.{name} watches {min(untracked)!r}, which is not tracked. Add it to 'classes'."
+                )
+            shapes[name] = shape.model_copy(update={"classes": classes})
+        update[kind] = shapes
+    return source.model_copy(update=update)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_-]+", " ", name.casefold())

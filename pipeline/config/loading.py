@@ -1,0 +1,112 @@
+"""Settings from a config file and options, or a one-line error that says where and what."""
+
+import re
+import typing
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from pipeline.config.document import Document
+from pipeline.config.section import REFERENCE
+from pipeline.config.settings import SHAPE_KINDS, Settings, SourceSettings
+from pipeline.errors import UsageError, nearest_name
+
+
+def load_settings(config: Path | None = None, options: Mapping[str, Any] | None = None) -> Settings:
+    """Options override the config, for every source. Those that are None are ignored."""
+    document = Document(config) if config else None
+    data = document.data if document else {}
+    options = {key: value for key, value in (options or {}).items() if value is not None}
+    merged = data | {
+        key: data[key] | dict(value)
+        if isinstance(value, Mapping) and isinstance(data.get(key), dict)
+        else value
+        for key, value in options.items()
+    }
+    try:
+        settings = Settings.model_validate(merged)
+        configured = Settings.model_validate({"sources": data.get("sources", [])}).sources
+    except ValidationError as error:
+        raise UsageError(_explain(error, document, options)) from None
+
+    if config:
+        configured = [_beside(config.parent, source) for source in configured]
+        moved = {
+            "model": _model_beside(config.parent, settings.model),
+            "out": settings.out and config.parent / settings.out.expanduser(),
+        }
+        settings = settings.model_copy(
+            update={key: value for key, value in moved.items() if key not in options}
+        )
+    sources = [_overridden(source, options) for source in configured]
+    if "sources" in options:
+        # A source that the config also lists keeps its name and rules.
+        known = {source.input: source for source in sources}
+        sources = [known.get(source.input, source) for source in settings.sources]
+    return settings.model_copy(update={"sources": [source.within(settings) for source in sources]})
+
+
+def _overridden(source: SourceSettings, options: Mapping[str, Any]) -> SourceSettings:
+    cleared: dict[str, Any] = {key: None for key in ("model", "classes") if key in options}
+    for kind in SHAPE_KINDS:
+        cleared[kind] = {
+            name: shape for name, shape in getattr(source, kind).items() if name not in options.get(kind, {})
+        }
+    return source.model_copy(update=cleared)
+
+
+def _beside(folder: Path, source: SourceSettings) -> SourceSettings:
+    """Paths in a config are relative to the config."""
+    is_path = "://" not in source.input and not REFERENCE.match(source.input)
+    location = str(folder / Path(source.input).expanduser()) if is_path else source.input
+    return source.model_copy(update={"input": location, "model": _model_beside(folder, source.model)})
+
+
+def _model_beside(folder: Path, model: str | None) -> str | None:
+    return str(folder / model) if model and (folder / model).exists() else model
+
+
+def _explain(error: ValidationError, document: Document | None, options: Mapping[str, Any]) -> str:
+    # A misspelt key also causes a "missing" error, but is the one to fix.
+    problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+    place = tuple(part for part in problem["loc"] if part != "[key]")
+    if problem["type"] == "extra_forbidden":
+        valid = _keys_at(place[:-1])
+        message = (
+            f"unknown key.{nearest_name(str(place[-1]), valid) or ' Valid keys: ' + ', '.join(valid) + '.'}"
+        )
+    elif problem["type"] == "missing":
+        message = "this is required. Add it."
+    else:
+        message = re.sub(r"^Value error, | or instance of \w+", "", problem["msg"]).replace(
+            "Input should", "should"
+        )
+        message = f"{message.rstrip('.')}."
+    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
+    given = options.get(str(place[0])) if place else None
+    from_option = given is not None and (
+        not isinstance(given, Mapping) or len(place) < 2 or place[1] in given
+    )
+    where = f"{document.locate(place)}: " if document and not from_option else ""
+    return f"{where}{key}: {message}" if key else f"{where}{message}"
+
+
+def _keys_at(place: tuple[str | int, ...]) -> list[str]:
+    model: type[BaseModel] = Settings
+    skip_name = False
+    for part in place:
+        if isinstance(part, str) and not skip_name:
+            annotation = model.model_fields[part].annotation
+            model, skip_name = next(_sections(annotation)), typing.get_origin(annotation) is dict
+        else:
+            skip_name = False
+    return list(model.model_fields)
+
+
+def _sections(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in typing.get_args(annotation):
+        yield from _sections(argument)

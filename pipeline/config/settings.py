@@ -1,0 +1,71 @@
+"""Everything that a run can be told. docs/configuration.md describes each key."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AwareDatetime, BeforeValidator, Field, field_validator, model_validator
+
+from pipeline.config.delivery import DeliverySettings
+from pipeline.config.media import MediaSettings
+from pipeline.config.section import Name, Names, Section, expand
+from pipeline.config.shapes import Line, Outline, Zone
+
+MAX_SHAPES = 1000
+SHAPE_KINDS = ("lines", "zones", "masks")
+PathText = Annotated[
+    str, Field(min_length=1), BeforeValidator(lambda v: os.fspath(v) if isinstance(v, Path) else v)
+]
+Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+
+
+class SceneSettings(Section):
+    """What to look for. Given for the run, and optionally again for a source."""
+
+    model: PathText | None = None
+    classes: Names | None = None
+    lines: dict[Name, Line] = Field(default_factory=dict, max_length=MAX_SHAPES)
+    zones: dict[Name, Zone] = Field(default_factory=dict, max_length=MAX_SHAPES)
+    masks: dict[Name, Outline] = Field(default_factory=dict, max_length=MAX_SHAPES)
+
+
+class SourceSettings(SceneSettings):
+    unexpanded = ("input",)
+
+    input: PathText = Field(repr=False)
+    name: Name | None = None
+    start: AwareDatetime | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _input_alone(cls, value: Any) -> Any:
+        return value if isinstance(value, Mapping | SourceSettings) else {"input": value}
+
+    @field_validator("input")
+    @classmethod
+    def _references_are_set(cls, value: str) -> str:
+        expand(value)
+        return value
+
+    def within(self, run: SceneSettings) -> "SourceSettings":
+        """These settings, with the run's filling the gaps. Shapes are merged by name."""
+        shapes = {kind: getattr(run, kind) | getattr(self, kind) for kind in SHAPE_KINDS}
+        return self.model_copy(
+            update={"model": self.model or run.model, "classes": self.classes or run.classes} | shapes
+        )
+
+
+class Settings(SceneSettings, DeliverySettings, MediaSettings):
+    sources: list[SourceSettings] = Field(default_factory=list)
+    out: Path | None = None
+    video: bool | None = None
+    mot: bool = False
+    duration: Annotated[float, Field(gt=0)] | None = None
+
+    every_frame: bool = False
+    confidence: Annotated[float, Field(gt=0, lt=1)] | None = None
+    size: Annotated[int, Field(ge=64, le=4096)] | None = None
+    runtime: Annotated[Literal["auto", "openvino", "torch"], Lower] = "auto"
+    device: Annotated[str, Lower] = "auto"
+    precision: Annotated[Literal["auto", "int8", "bf16", "f16", "f32"], Lower] = "auto"

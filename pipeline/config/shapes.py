@@ -1,0 +1,67 @@
+"""Lines, zones and masks, as users write them."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from pipeline.config.section import Name, Names, Section
+
+MAX_CORNERS = 1000
+Coordinate = Annotated[float, Field(ge=-100_000, le=100_000)]
+
+
+class Outline(Section):
+    points: Annotated[list[tuple[Coordinate, Coordinate]], Field(max_length=MAX_CORNERS)]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _points_alone(cls, value: Any) -> Any:
+        return value if isinstance(value, Mapping | Outline) else {"points": value}
+
+    @field_validator("points", mode="before")
+    @classmethod
+    def _pairs(cls, value: Any) -> Any:
+        """Points may be pairs, a flat list of numbers, or text."""
+        if isinstance(value, str):
+            value = re.findall(r"[^\s,;()\[\]]+", value)
+        if hasattr(value, "tolist"):
+            value = value.tolist()
+        if not isinstance(value, list | tuple) or any(isinstance(item, list | tuple) for item in value):
+            return value
+        if len(value) % 2:
+            raise ValueError(f"{len(value)} numbers do not make X,Y pairs. Add or remove one")
+        return list(zip(value[::2], value[1::2], strict=True))
+
+    @model_validator(mode="after")
+    def _check_shape(self) -> Self:
+        x, y = self.points[0] if self.points else (0, 0)
+        offsets = [(px - x, py - y) for px, py in self.points if (px, py) != (x, y)]
+        if not any(ox * offsets[0][1] != oy * offsets[0][0] for ox, oy in offsets):
+            raise ValueError("an area needs three or more X,Y corners that are not in a row")
+        return self
+
+    def pixels(self, size: tuple[int, int]) -> tuple[tuple[float, float], ...]:
+        fractions = all(0 <= value <= 1 for point in self.points for value in point)
+        width, height = size if fractions else (1, 1)
+        return tuple((x * width, y * height) for x, y in self.points)
+
+
+class Line(Outline):
+    directions: dict[Literal["down", "up", "left", "right"], Name] = Field(default_factory=dict)
+    classes: Names | None = None
+
+    @model_validator(mode="after")
+    def _check_shape(self) -> Self:
+        if len(self.points) != 2 or self.points[0] == self.points[1]:
+            raise ValueError("a line needs two different ends, X1,Y1,X2,Y2")
+        for pair in (("down", "up"), ("left", "right")):
+            if len({self.directions.get(direction, direction) for direction in pair}) == 1:  # type: ignore[call-overload]
+                raise ValueError("the two directions need different names")
+        return self
+
+
+class Zone(Outline):
+    dwell_s: Annotated[float, Field(gt=0)] = 10.0
+    classes: Names | None = None

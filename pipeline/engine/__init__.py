@@ -1,0 +1,1 @@
+"""The one engine behind the command line and the Python API."""

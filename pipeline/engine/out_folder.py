@@ -1,0 +1,69 @@
+"""Choosing the results folder, and keeping a second process out of it."""
+
+import hashlib
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from pipeline.engine.plan import Input
+from pipeline.errors import UsageError
+from pipeline.sources.address import Address
+from sinks.event_log import LOG_NAME
+from sinks.store import STORE_NAME
+from sinks.summary import SUMMARY_NAME
+
+_RUNS = Path("runs")
+
+
+def fixed_folder(inputs: Sequence[Input], config: Path | None) -> Path | None:
+    """With cameras, the same command gets the same folder, so that a restart finds its undelivered events."""
+    cameras = sorted(
+        (found.location for found in inputs if isinstance(found.location, Address)), key=lambda a: a.shown
+    )
+    if not cameras:
+        return None
+    identity = str(config.resolve()) if config else " ".join(camera.shown for camera in cameras)
+    title = config.stem if config else cameras[0].default_name[:40]
+    return _RUNS / f"{title}-{hashlib.sha256(identity.encode(errors='replace')).hexdigest()[:8]}"
+
+
+def new_folder() -> Path:
+    stamp = datetime.now().strftime("%Y-%m-%d-%H%M%S")
+    for number in count(1):
+        folder = _RUNS / (stamp if number == 1 else f"{stamp}-{number}")
+        try:
+            folder.mkdir(parents=True)
+            break
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise UsageError(
+                f"Cannot create {folder}: {error.strerror}. Give --out a writable folder."
+            ) from error
+    return folder
+
+
+def claim(folder: Path) -> FileLock:
+    """Create the folder and lock it. The system frees the lock when the process ends, however it ends."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if not (folder / STORE_NAME).exists():
+            for name in (LOG_NAME, SUMMARY_NAME):
+                if (folder / name).exists():
+                    raise UsageError(
+                        f"{folder} has a {name} but no {STORE_NAME} to continue. Give a new --out."
+                    )
+        lock = FileLock(folder / ".lock", thread_local=False)
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise UsageError(
+            f"Another Scenewatch process is using {folder}. Stop it, or give another --out."
+        ) from None
+    except OSError as error:
+        raise UsageError(
+            f"Cannot use {folder} for results: {error.strerror}. Give --out a writable folder."
+        ) from error
+    return lock

@@ -1,0 +1,75 @@
+"""What the store keeps about a source, committed together with its events."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pipeline.rules.tally import Tally
+
+Status = Literal["ok", "partial", "failed", "interrupted"]
+
+
+@dataclass
+class SourceRecord:
+    """Fields are replaced, never changed in place, so a shallow copy is a snapshot."""
+
+    name: str
+    input: str
+    key: str
+    """What makes it the same source in a later run: a resolved path, or a camera's name."""
+    model: str = ""
+    fingerprint: dict[str, str] = field(default_factory=dict)
+    """Digests of what must stay the same for a file to be continued."""
+    every_frame: bool = False
+
+    status: Status = "interrupted"
+    error: str | None = None
+    complete: bool = False
+    """Whether the end of the file was reached."""
+    stops: tuple[int, ...] = ()
+    """Frames before which `--duration` ended all tracks. A longer run ends them there again."""
+    outputs: tuple[str, ...] = ()
+    """The video and MOT files that were written whole."""
+
+    frames: int = 0
+    detector_frames: int = 0
+    dropped_frames: int = 0
+    width: int | None = None
+    height: int | None = None
+    duration_s: float = 0.0
+    tally: Tally = field(default_factory=Tally)
+
+    next_track_id: int = 1
+    open_incidents: dict[str, dict[str, Any]] = field(default_factory=dict)
+    last_time: str | None = None
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> "SourceRecord":
+        restored = {
+            "tally": Tally(**data["tally"]),
+            "stops": tuple(data["stops"]),
+            "outputs": tuple(data["outputs"]),
+        }
+        return cls(**data | restored)
+
+    def to_data(self) -> dict[str, Any]:
+        return vars(self) | {"tally": vars(self.tally)}
+
+    def summary(self) -> dict[str, Any]:
+        zones = {
+            zone: {"entries": entries, "peak_occupancy": self.tally.peak_occupancy.get(zone, 0)}
+            for zone, entries in self.tally.entries.items()
+        }
+        plain = (
+            "name",
+            "input",
+            "model",
+            "status",
+            "error",
+            "frames",
+            "detector_frames",
+            "dropped_frames",
+            "width",
+            "height",
+        )
+        totals = {"duration_s": round(self.duration_s, 3), "counts": self.tally.counts, "zones": zones}
+        return {key: getattr(self, key) for key in plain} | totals

@@ -1,0 +1,151 @@
+"""One source, from its frames to its results. Files and cameras differ in how they start, stop and resume."""
+
+import logging
+import threading
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from copy import copy
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from detectors.errors import DetectorError
+from pipeline.config.settings import Settings
+from pipeline.engine.analysis import Analysis, Settled
+from pipeline.engine.plan import Job
+from pipeline.engine.record import SourceRecord
+from pipeline.errors import SourceError
+from pipeline.rules.layout import lay_out
+from pipeline.rules.protocol import Rule
+from pipeline.sources.picture import Picture, View
+from sinks.errors import OutputError
+from sinks.event import Event, timestamp
+from sinks.result import FrameResult, Shape, Sink
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Results to commit, and the source's record as it stands after them."""
+
+    results: Sequence[FrameResult]
+    record: SourceRecord
+    last: bool = False
+
+
+@dataclass(frozen=True)
+class RunContext:
+    """What all of a run's streams share."""
+
+    settings: Settings
+    out: Path
+    rules: Sequence[Callable[[], Rule]]
+    images: bool
+    """Whether results keep their pictures for the caller."""
+    stop: threading.Event
+    hand_over: Callable[[Batch], None]
+
+
+class Stream(ABC):
+    live: bool
+
+    def __init__(self, job: Job, context: RunContext) -> None:
+        self.record = copy(job.record)
+        self._job = job
+        self._context = context
+        self._analysis: Analysis | None = None
+        self._rules: list[Rule] = []
+        self._shapes: tuple[Shape, ...] = ()
+        self._sinks: list[Sink] = []
+        self._results: list[FrameResult] = []
+        self._closing = ExitStack()
+
+    def run(self) -> None:
+        """Process the source. Its failure becomes its status; only a failure of the outputs is raised."""
+        try:
+            with self._closing:
+                self._process()
+        except OutputError as error:
+            self.record.status, self.record.error = "interrupted", str(error)
+            raise
+        except Exception as error:  # One bad source never stops the others.
+            expected = isinstance(error, SourceError | DetectorError)
+            self.record.status = "failed"
+            self.record.error = str(error) if expected else f"{type(error).__name__}: {error}".splitlines()[0]
+            log.error("%s: %s", self.record.input, self.record.error)
+            log.debug("The failure in full:", exc_info=not expected)
+        finally:
+            self._hand_over(last=True)
+
+    @abstractmethod
+    def _process(self) -> None: ...
+
+    def _start(self, view: View) -> Analysis:
+        """Set up the analysis and rules, which need the picture's size."""
+        record, settings, size = self.record, self._job.settings, (view.width, view.height)
+        layout = lay_out(record.name, settings, size)
+        self._rules = [*layout.rules, *(make() for make in self._context.rules)]
+        self._shapes = layout.shapes
+        record.width, record.height = size
+        record.tally = record.tally.listing(dict(layout.directions), settings.zones)
+        masks = [shape.points for shape in layout.shapes if shape.kind == "mask"]
+        self._analysis = Analysis(
+            self._job.model,
+            size,
+            settings.classes,
+            masks,
+            record.every_frame,
+            self.live,
+            record.next_track_id,
+        )
+        self._closing.callback(self._analysis.cancel)
+        return self._analysis
+
+    def _add_sink(self, sink: Sink) -> None:
+        self._sinks.append(sink)
+        self._closing.callback(sink.close)
+
+    def _conclude(self, settled: Settled, picture: Picture | None) -> FrameResult:
+        """Apply the rules to a settled frame, and write it to this source's own sinks."""
+        (frame, scene), record = settled, self.record
+        found = [event for rule in self._rules for event in rule.update(scene) or ()]
+        events = self._stamped(found, frame.index, frame.time_s, frame.captured)
+        record.frames, record.duration_s = frame.index + 1, frame.end_s
+        tally = record.tally
+        result = FrameResult(
+            record.name, frame.index, frame.time_s, frame.end_s, scene.size, scene.tracks, events,
+            tally.counts, tally.occupancy, self._shapes, picture,
+        )  # fmt: skip
+        for sink in self._sinks:
+            sink.write(result)
+        if not self._context.images:
+            result.pixels = None
+        return result
+
+    def _stamped(
+        self, events: Iterable[Event], frame: int | None, media_s: float, captured: datetime | None
+    ) -> list[Event]:
+        """The events with their ids, place and time, added to the totals."""
+        stamped = [
+            replace(
+                event,
+                id=str(uuid.uuid4()),
+                source=self.record.name,
+                time=captured and timestamp(captured),
+                media_s=round(media_s, 3),
+                frame=frame,
+                box=None if event.box is None else [round(float(value)) for value in event.box],
+            )
+            for event in events
+        ]
+        for event in stamped:
+            event.to_json()  # One that cannot be stored must fail its own source, not the shared commit.
+            self.record.tally = self.record.tally.plus(event)
+        return stamped
+
+    def _hand_over(self, last: bool = False) -> None:
+        results, self._results = self._results, []
+        self._context.hand_over(Batch(results, copy(self.record), last))

@@ -1,0 +1,1 @@
+"""One small copy of a picture in, plain values out."""

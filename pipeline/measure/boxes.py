@@ -1,0 +1,43 @@
+"""How the content of each detected box moves and looks, for the tracker."""
+
+import cv2
+import numpy as np
+
+_SPOTS = np.array([[0.5, 0.5], [0.32, 0.3], [0.68, 0.3], [0.32, 0.65], [0.68, 0.65]], np.float32)
+_FLOW = {
+    "winSize": (9, 9),
+    "maxLevel": 3,
+    "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03),
+}
+_BANDS = 4
+
+
+def displacements(before: np.ndarray, after: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """How far each box in `after` has moved since `before`; NaN where that cannot be seen.
+
+    Boxes and results are fractions of the picture.
+    """
+    if not len(boxes):
+        return np.empty((0, 2))
+    extent = np.array(after.shape[::-1], np.float32)
+    spots = (
+        boxes[:, None, :2] + _SPOTS * (boxes[:, None, 2:] - boxes[:, None, :2])
+    ) * extent  # (N, spots, 2)
+    points = spots.reshape(-1, 1, 2).astype(np.float32)
+    origins, found, _ = cv2.calcOpticalFlowPyrLK(after, before, points, None, **_FLOW)  # type: ignore[call-overload]
+    moves = np.where(found[..., None], points - origins, np.nan).reshape(spots.shape)
+    counts = found.reshape(len(boxes), -1).sum(axis=1)
+    # NaN sorts last, so this is the median of the spots that were found.
+    medians = np.sort(moves, axis=1)[np.arange(len(boxes)), counts // 2]
+    return np.where(counts[:, None] >= 3, medians / extent, np.nan)
+
+
+def appearances(image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """The colours of a few bands down the middle of each box, from 0 to 1. Boxes are fractions of the picture."""
+    height, width = image.shape[:2]
+    across = boxes[:, None, 0] + np.linspace(0.3, 0.7, 5) * (boxes[:, None, 2] - boxes[:, None, 0])
+    down = boxes[:, None, 1] + np.linspace(0.12, 0.88, 4 * _BANDS) * (boxes[:, None, 3] - boxes[:, None, 1])
+    columns = (across * width).astype(int).clip(0, width - 1)
+    rows = (down * height).astype(int).clip(0, height - 1)
+    samples = image[rows[:, :, None], columns[:, None, :]].reshape(len(boxes), _BANDS, 20, 3)
+    return samples.mean(axis=2, dtype=np.float32).reshape(len(boxes), _BANDS * 3) / 255

@@ -1,0 +1,90 @@
+"""Counting the tracks whose centre crosses a line."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from pipeline.rules.protocol import Scene
+from sinks.event import Event
+
+_MARGIN = 0.15
+"""How far past the line a centre must go to count, as a share of the box. Jitter stays within this."""
+
+
+@dataclass(slots=True)
+class _Progress:
+    side: bool
+    """The side that the track was last clearly on, or started on."""
+    was_clear: bool
+    across: float
+    along: float
+    time_s: float
+    crossed_s: float | None = None
+    """When it last changed sides, if that was between the line's ends."""
+
+
+def natural_directions(points: Sequence[tuple[float, float]]) -> tuple[str, str]:
+    (x1, y1), (x2, y2) = points
+    return ("down", "up") if abs(x2 - x1) >= abs(y2 - y1) else ("right", "left")
+
+
+class LineRule:
+    def __init__(
+        self,
+        name: str,
+        points: Sequence[tuple[float, float]],
+        renamed: Mapping[str, str] | None = None,
+        classes: Collection[str] | None = None,
+    ) -> None:
+        self.name = name
+        forward, backward = natural_directions(points)
+        self.directions = tuple(
+            (renamed or {}).get(direction, direction) for direction in (forward, backward)
+        )
+        self._classes = classes
+        (self._x, self._y), (end_x, end_y) = sorted(points)
+        self._length = math.hypot(end_x - self._x, end_y - self._y)
+        self._along = (end_x - self._x) / self._length, (end_y - self._y) / self._length
+        normal = -self._along[1], self._along[0]
+        flip = normal[1 if forward == "down" else 0] < 0
+        self._normal = (-normal[0], -normal[1]) if flip else normal
+        self._tracks: dict[int, _Progress] = {}
+
+    def update(self, scene: Scene) -> Iterator[Event]:
+        now = scene.time_s
+        (normal_x, normal_y), (along_x, along_y) = self._normal, self._along
+        for track_id, label, box in scene.objects:
+            left, top, right, bottom = box
+            x, y = (left + right) / 2 - self._x, (top + bottom) / 2 - self._y
+            across, along = x * normal_x + y * normal_y, x * along_x + y * along_y
+            side = across > 0
+            progress = self._tracks.get(track_id)
+            if progress is None:
+                progress = self._tracks[track_id] = _Progress(side, False, across, along, now)
+            elif side != (progress.across > 0):
+                share = progress.across / (progress.across - across)
+                between_ends = 0 <= progress.along + share * (along - progress.along) <= self._length
+                progress.crossed_s = (
+                    progress.time_s + share * (now - progress.time_s) if between_ends else None
+                )
+            progress.across, progress.along, progress.time_s = across, along, now
+
+            if side == progress.side and progress.was_clear:
+                continue
+            if abs(across) > _MARGIN * (abs(normal_x) * (right - left) + abs(normal_y) * (bottom - top)):
+                yield from self._settle(progress, track_id, label, box)
+
+        for track in scene.ended:
+            # It may leave the picture, or the footage may end, just past the line.
+            if (progress := self._tracks.pop(track.track_id, None)) and progress.was_clear:
+                yield from self._settle(progress, track.track_id, track.label, track.box)
+
+    def _settle(
+        self, progress: _Progress, track_id: int, label: str, box: Sequence[float]
+    ) -> Iterator[Event]:
+        side = progress.across > 0
+        wanted = self._classes is None or label in self._classes
+        if side != progress.side and progress.crossed_s is not None and wanted:
+            data = {"direction": self.directions[0 if side else 1], "crossed_s": round(progress.crossed_s, 3)}
+            yield Event("crossing", self.name, track_id, label, box, data)
+        progress.side, progress.was_clear = side, True

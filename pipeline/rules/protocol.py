@@ -1,0 +1,40 @@
+"""What a rule sees, and what the engine asks of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from sinks.event import Event
+
+if TYPE_CHECKING:
+    import supervision as sv
+
+    from trackers.tracker import EndedTrack
+
+
+@dataclass
+class Scene:
+    """One frame's tracks. They are settled: no later frame revises them."""
+
+    time_s: float
+    size: tuple[int, int]
+    tracks: sv.Detections
+    ended: Sequence[EndedTrack] = field(default_factory=tuple)
+    """Tracks that will not be seen again after this frame."""
+
+    @cached_property
+    def objects(self) -> list[tuple[int, str, list[float]]]:
+        """The id, label and box of each track."""
+        ids, labels = np.asarray(self.tracks.tracker_id), np.asarray(self.tracks.data["class_name"])
+        return list(zip(ids.tolist(), labels.tolist(), self.tracks.xyxy.tolist(), strict=True))
+
+
+class Rule(Protocol):
+    """Watches one source."""
+
+    def update(self, scene: Scene) -> Iterable[Event]: ...

@@ -1,0 +1,72 @@
+"""Tracks entering, dwelling in and leaving a polygon, judged where they touch the ground."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from pipeline.rules.protocol import Scene
+from sinks.event import Event
+
+_MARGIN = 0.15
+"""How far outside a track must go to have left, as a share of the box. Jitter stays within this."""
+
+
+@dataclass(slots=True)
+class _Visit:
+    entered_s: float
+    seen_s: float
+    dwelt: bool = False
+
+
+class ZoneRule:
+    def __init__(
+        self,
+        name: str,
+        points: Sequence[tuple[float, float]],
+        dwell_s: float,
+        classes: Collection[str] | None = None,
+    ) -> None:
+        self.name = name
+        self._outline = np.array(points, np.float32)
+        self._bounds = [*self._outline.min(axis=0).tolist(), *self._outline.max(axis=0).tolist()]
+        self._dwell_s = dwell_s
+        self._classes = classes
+        self._visits: dict[int, _Visit] = {}
+
+    def update(self, scene: Scene) -> Iterator[Event]:
+        now = scene.time_s
+        least_x, least_y, most_x, most_y = self._bounds
+        for track_id, label, box in scene.objects:
+            left, top, right, bottom = box
+            x = (left + right) / 2
+            visit = self._visits.get(track_id)
+            if visit is None:
+                near = least_x <= x <= most_x and least_y <= bottom <= most_y
+                wanted = near and (self._classes is None or label in self._classes)
+                if wanted and cv2.pointPolygonTest(self._outline, (x, bottom), False) >= 0:
+                    self._visits[track_id] = _Visit(now, now)
+                    yield self._event("zone_enter", track_id, label, box, None)
+                continue
+            depth = cv2.pointPolygonTest(self._outline, (x, bottom), True)
+            if depth < -_MARGIN * max(right - left, bottom - top):
+                yield self._leave(track_id, label, box)
+            elif depth >= 0:
+                visit.seen_s = now
+                if not visit.dwelt and now - visit.entered_s >= self._dwell_s:
+                    visit.dwelt = True
+                    yield self._event("dwell", track_id, label, box, now - visit.entered_s)
+        for track in scene.ended:
+            if track.track_id in self._visits:
+                yield self._leave(track.track_id, track.label, track.box)
+
+    def _leave(self, track_id: int, label: str, box: Sequence[float]) -> Event:
+        visit = self._visits.pop(track_id)
+        return self._event("zone_exit", track_id, label, box, visit.seen_s - visit.entered_s)
+
+    def _event(
+        self, kind: str, track_id: int, label: str, box: Sequence[float], duration_s: float | None
+    ) -> Event:
+        timing = {} if duration_s is None else {"duration_s": round(duration_s, 3)}
+        return Event(kind, self.name, track_id, label, box, {**timing, "occupancy": len(self._visits)})

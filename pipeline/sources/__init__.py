@@ -1,0 +1,1 @@
+"""Files, images and cameras in; upright, timed frames out."""

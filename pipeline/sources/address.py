@@ -1,0 +1,75 @@
+"""A camera's URL: the form that FFmpeg opens, and the form without secrets that everything else sees."""
+
+import re
+from dataclasses import dataclass, field
+from urllib.parse import parse_qsl, quote, unquote
+
+from pipeline.config.section import REFERENCE, expand
+from pipeline.errors import UsageError
+
+_SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "rtmps", "device")
+_URL = re.compile(
+    r"(?P<scheme>[a-z][a-z0-9+]*)://(?:(?P<login>.*)@)?(?P<host>[^/?#]*)(?P<rest>.*)", re.I | re.S
+)
+_SECRET_KEY = r"pass|pwd|token|secret|key|auth|sig|user|usr|login|account|credential|session"
+_SECRET_VALUE = re.compile(rf"((?:{_SECRET_KEY})\w*=)[^&;/]*", re.IGNORECASE)
+
+
+def is_camera(text: str) -> bool:
+    return bool(re.match(r"[a-z][a-z0-9+]+://|/dev/(video|v4l/)", expand(text), re.IGNORECASE))
+
+
+@dataclass(frozen=True)
+class Address:
+    scheme: str
+    url: str = field(repr=False)
+    shown: str
+    """Without the login, the values of `${ENV}` references past the host, or parameters that look like secrets."""
+
+    @classmethod
+    def parse(cls, text: str) -> "Address":
+        """Logins may hold any character, typed plainly, percent-encoded or as `${ENV}` references."""
+        if "://" not in text:
+            text = expand(text)
+        match = _URL.fullmatch(text.strip() if "://" in text else f"device://{text}")
+        scheme = expand(match["scheme"]).lower() if match else ""
+        if not match or scheme not in _SCHEMES:
+            raise UsageError(
+                f"A source has an unsupported URL. Start it with one of {'://, '.join(_SCHEMES)}://."
+            )
+        if scheme == "device":
+            device = expand(text.strip()).removeprefix("device://")
+            return cls(scheme, device, f"device://{device}")
+        host = expand(match["host"])
+        if not re.fullmatch(r"([\w.-]+|\[[\w:.%]+\])(:\d{1,5})?", host):
+            raise UsageError(
+                f"A source's {scheme} URL has no valid host. Write it as {scheme}://user:password@host:port/path."
+            )
+        login = ":".join(map(_escaped, _split_login(match["login"]))) + "@" if match["login"] else ""
+        path, mark, query = match["rest"].partition("?")
+        url = f"{scheme}://{login}{host}{_filled(path, safe='/')}{mark}{_filled(query, safe='')}"
+        return cls(scheme, url, f"{scheme}://{host}" + _SECRET_VALUE.sub(r"\1***", match["rest"]))
+
+    @property
+    def default_name(self) -> str:
+        path, _, query = self.shown.partition("://")[2].partition("?")
+        # Recorders tell their channels apart by parameters.
+        numbers = [value for _, value in parse_qsl(query) if value.isdigit() and len(value) < 4]
+        return re.sub(r"[^\w.]+", "-", "-".join([path, *numbers])).strip("-") or "camera"
+
+
+def _split_login(login: str) -> list[str]:
+    if ":" not in login and REFERENCE.fullmatch(login):  # One variable holds both.
+        return [part.replace("%", "%25") for part in expand(login).split(":", 1)]
+    return login.split(":", 1)
+
+
+def _escaped(part: str) -> str:
+    pieces = re.split(r"(\$\{\w+\})", part)
+    return "".join(
+        quote(expand(piece) if index % 2 else unquote(piece), safe="") for index, piece in enumerate(pieces)
+    )
+
+
+def _filled(text: str, safe: str) -> str:
+    return REFERENCE.sub(lambda reference: quote(expand(reference[0]), safe=safe), text)

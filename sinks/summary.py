@@ -1,0 +1,22 @@
+"""`summary.json`, which readers never see half written."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from sinks.errors import writing
+
+SUMMARY_NAME = "summary.json"
+
+
+def write_summary(folder: Path, summary: Mapping[str, Any]) -> None:
+    path = folder / SUMMARY_NAME
+    partial = path.with_name(f".{SUMMARY_NAME}.partial")
+    with writing(path):
+        with partial.open("w", encoding="utf-8") as file:
+            file.write(json.dumps(summary, indent=2) + "\n")
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)

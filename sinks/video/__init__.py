@@ -1,0 +1,1 @@
+"""Annotated pictures and video, drawn straight onto the YUV planes."""

@@ -1,0 +1,118 @@
+"""What an annotated frame shows: zones, lines, trails, boxes, labels and running counts."""
+
+import zlib
+from collections import defaultdict, deque
+
+import numpy as np
+
+from sinks.result import FrameResult, Shape
+from sinks.video.canvas import Canvas, Colour, Wash, colour, plate
+
+_PALETTE = [
+    colour(rgb) for rgb in ("38bdf8", "fb923c", "4ade80", "f472b6", "a78bfa", "2dd4bf", "f87171", "bef264")
+]
+_USUAL_LABELS = ("car", "truck", "person", "bus", "motorcycle", "bicycle")
+_SHAPES = {"line": colour("facc15"), "zone": colour("22d3ee"), "mask": colour("101010")}
+_FLASH = colour("ffffff")
+_PANEL = colour("111827")
+_TRAIL_S = 1.2
+_TRAIL_STEP_S = 0.12
+_FLASH_S = 0.3
+
+
+def label_colour(label: str) -> Colour:
+    place = _USUAL_LABELS.index(label) if label in _USUAL_LABELS else zlib.crc32(label.encode())
+    return _PALETTE[place % len(_PALETTE)]
+
+
+def even_size(size: tuple[int, int]) -> tuple[int, int]:
+    return size[0] + size[0] % 2, size[1] + size[1] % 2
+
+
+class Overlay:
+    """Draws one source's results. It remembers earlier frames, for trails."""
+
+    def __init__(self) -> None:
+        self._trails: dict[int, deque[tuple[float, float, float]]] = {}
+        self._counted_s: dict[int | None, float] = {}
+        self._wash: Wash | None = None
+        self._washed: object = None
+
+    def draw(self, result: FrameResult) -> Canvas:
+        assert result.pixels is not None
+        canvas = Canvas(result.pixels.planes(even_size(result.size)))
+        unit = (canvas.width * canvas.height) ** 0.5 / 960
+        thickness, text_height = 2 * max(1, round(unit)), max(9, round(13 * unit))
+        self._draw_shapes(canvas, result, thickness, text_height)
+        self._draw_tracks(canvas, result, thickness, text_height)
+        self._draw_counts(canvas, result, round(text_height * 1.25))
+        return canvas
+
+    def _draw_shapes(self, canvas: Canvas, result: FrameResult, thickness: int, text_height: int) -> None:
+        if self._washed != (result.shapes, result.size):
+            self._washed = (result.shapes, result.size)
+            areas = [
+                (np.array(shape.points), _SHAPES[shape.kind])
+                for shape in result.shapes
+                if shape.kind != "line"
+            ]
+            self._wash = Wash((canvas.width, canvas.height), areas) if areas else None
+        if self._wash:
+            self._wash.apply(canvas)
+        for shape in result.shapes:
+            if shape.kind != "mask":
+                paint = _SHAPES[shape.kind]
+                canvas.paths([np.array(shape.points)], paint, thickness, closed=shape.kind == "zone")
+                sprite = plate(_caption(shape, result), text_height, paint)
+                x, y = min(shape.points, key=sum)
+                canvas.stamp(sprite, x, y - sprite[0].shape[0])
+
+    def _draw_tracks(self, canvas: Canvas, result: FrameResult, thickness: int, text_height: int) -> None:
+        now, tracks = result.media_s, result.detections
+        self._counted_s = {track_id: at for track_id, at in self._counted_s.items() if now - at < _FLASH_S}
+        self._counted_s |= {event.track_id: now for event in result.events if event.type == "crossing"}
+        assert tracks.tracker_id is not None
+        labels = np.asarray(tracks.data["class_name"]).tolist()
+        objects = list(zip(tracks.tracker_id.tolist(), labels, tracks.xyxy.tolist(), strict=True))
+
+        self._trails = {track_id: self._trails.get(track_id) or deque() for track_id, _, _ in objects}
+        paths = defaultdict(list)
+        for track_id, label, (left, _, right, bottom) in objects:
+            trail, foot = self._trails[track_id], (now, (left + right) / 2, bottom)
+            if not trail or now - trail[-1][0] >= _TRAIL_STEP_S:
+                trail.append(foot)
+            while now - trail[0][0] > _TRAIL_S:
+                trail.popleft()
+            paths[label_colour(label)].append(np.array([*trail, foot])[:, 1:])
+        for paint, group in paths.items():
+            canvas.paths(group, paint, thickness // 2)
+
+        # Near objects are drawn last, over far ones.
+        for track_id, label, box in sorted(objects, key=lambda entry: entry[2][3]):
+            paint = _FLASH if track_id in self._counted_s else label_colour(label)
+            canvas.boxes(np.array([box]), paint, thickness)
+            sprite = plate(f"{label} {track_id}", text_height, paint)
+            if sprite[0].shape[1] > 2 * (
+                box[2] - box[0]
+            ):  # A full label would hide a small object's neighbours.
+                sprite = plate(str(track_id), max(8, text_height * 3 // 4), paint)
+            canvas.stamp(sprite, box[0] + 1, box[1] + 1 - sprite[0].shape[0])
+
+    @staticmethod
+    def _draw_counts(canvas: Canvas, result: FrameResult, text_height: int) -> None:
+        y = margin = text_height // 4 * 2
+        for line, directions in result.counts.items():
+            for direction, labels in directions.items():
+                classes = ", ".join(
+                    f"{count} {label}" for label, count in sorted(labels.items(), key=lambda n: -n[1])[:4]
+                )
+                text = f"{line} {direction}: {sum(labels.values())}" + (f"   {classes}" if classes else "")
+                sprite = plate(text, text_height, _PANEL)
+                if y > canvas.height / 2:
+                    return
+                canvas.stamp(sprite, margin, y)
+                y += sprite[0].shape[0] + 2
+
+
+def _caption(shape: Shape, result: FrameResult) -> str:
+    return f"{shape.name}: {result.occupancy.get(shape.name, 0)}" if shape.kind == "zone" else shape.name
