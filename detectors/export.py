@@ -107,14 +107,14 @@ def verify(network: Network, size: Size | None, path: Path) -> Agreement:
     agreement = compare_candidates(expected, actual)
     if agreement.share < _LEAST_AGREEMENT:
         raise DetectorError(
-            f"{path.name} reproduces only {agreement.share:.0%} of torch's boxes, so none is kept. "
+            f"{path.name} reproduces only {agreement.share:.0%} of torch's boxes. "
             "Try a fixed --size, or the other --format."
         )
     return agreement
 
 
 def compare_candidates(expected: np.ndarray, actual: np.ndarray) -> Agreement:
-    """Pair the best of the expected (N, 6) rows with their nearest actual rows, since the order may differ."""
+    """Pair the best expected (N, 6) rows with their nearest actual rows, since the order may differ."""
     tolerances = np.array([*[_BOX_TOLERANCE] * 4, _SCORE_TOLERANCE, 0.5])
     best = expected[np.argsort(-expected[:, 4], kind="stable")[:_COMPARED]]
     differences = (np.nan_to_num(abs(actual - row), nan=np.inf) for row in best)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from detectors.errors import DetectorError
 
@@ -54,10 +54,11 @@ def read_image(path: Path) -> np.ndarray:
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode.startswith(("I", "F")):
             return cv2.cvtColor(_stretch(np.asarray(image)), cv2.COLOR_GRAY2BGR)
+        flat: Image.Image = image
         if image.has_transparency_data:
-            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+            flat = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
         return cv2.cvtColor(
-            np.asarray(image if image.mode == "RGB" else image.convert("RGB")), cv2.COLOR_RGB2BGR
+            np.asarray(flat if flat.mode == "RGB" else flat.convert("RGB")), cv2.COLOR_RGB2BGR
         )
 
 
@@ -65,7 +66,7 @@ def inspect_image(path: Path) -> ImageShape:
     """The shape that `read_image` will give, after proving that the file decodes to its end."""
     with _opened(path) as image:
         width, height = image.size
-        orientation = image.getexif().get(ExifTags.Base.Orientation)
+        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
         if orientation not in range(1, 9):
             orientation = 1
         if orientation >= 5 and image.format != "TIFF":  # Pillow reports a TIFF's size already turned.
@@ -76,7 +77,7 @@ def inspect_image(path: Path) -> ImageShape:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
     too_large = ImageError(
         path, f"the picture has over {MAX_MEGAPIXELS} megapixels; shrink it or cut it into tiles"
     )

@@ -11,6 +11,7 @@ from detectors.datasets.drafts import (
     DraftBox,
     DraftDataset,
     DraftSample,
+    clean_name,
     parse_numbers,
     polygon_corners,
 )
@@ -124,7 +125,7 @@ def _categories(records: list[Record], annotations: list[Record], path: Path) ->
     parents = {str(r.get("supercategory")) for r in records}
     names: dict[int | str, str] = {}
     for record in records:
-        key, name = identifier(record["id"]), str(record["name"]).strip()
+        key, name = identifier(record["id"]), clean_name(str(record["name"]))
         if key not in used and name in parents and record.get("supercategory") != name:
             continue
         if names.setdefault(key, name) != name:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -44,6 +45,11 @@ class DraftDataset:
     problems: list[Problem] = field(default_factory=list)
     coco_categories: dict[int | str, str] = field(default_factory=dict)
     model_labelled: bool = False
+
+
+def clean_name(name: str) -> str:
+    """A class name without what cannot be seen: control characters, and odd or doubled spaces."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", name).split())
 
 
 def parse_numbers(values: Iterable[object]) -> list[float]:

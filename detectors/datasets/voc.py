@@ -18,7 +18,7 @@ _MASK_FOLDERS = {"segmentationclass", "segmentationobject"}
 
 def read_voc(folder: Path, files: Files) -> DraftDataset | None:
     """The data set, or None if the folder holds no VOC labels."""
-    annotations = {path: found for path in files.below(folder, ".xml") if (found := read_annotation(path))}
+    annotations = {path: read for path in files.below(folder, ".xml") if (read := read_annotation(path))}
     if not annotations:
         return None
     images = [image for image in files.images_below(folder) if fold(image.parent.name) not in _MASK_FOLDERS]

@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from detectors.datasets.drafts import Corners, DraftBox, parse_numbers, polygon_corners
+from detectors.datasets.drafts import Corners, DraftBox, clean_name, parse_numbers, polygon_corners
 from detectors.datasets.problems import DatasetError, Problem, refuse
 
 MAX_MEGABYTES = 20
@@ -38,7 +38,7 @@ def read_annotation(path: Path) -> Annotation | None:
                 width, height = parse_numbers(_text(element, side) or 0 for side in ("width", "height"))
                 annotation.size = (width, height)
             elif element.tag == "object":
-                if not (name := _text(element, "name")):
+                if not (name := clean_name(_text(element, "name"))):
                     raise ValueError("the object has no <name>; add its class")
                 difficult = _text(element, "difficult").lower() in ("1", "1.0", "true", "yes")
                 annotation.boxes.append(DraftBox(name, _corners(element), line, difficult))

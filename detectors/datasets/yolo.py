@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from detectors.datasets.drafts import DraftDataset, DraftSample
+from detectors.datasets.drafts import DraftDataset, DraftSample, clean_name
 from detectors.datasets.files import (
     Files,
     fold,
@@ -81,7 +81,7 @@ def read_listed(folder: Path, name_lists: list[Path], files: Files) -> DraftData
 
 
 def _read_names(path: Path) -> list[str]:
-    names = [line for _, line in read_lines(path)]
+    names = [clean_name(line) for _, line in read_lines(path)]
     if not names:
         raise refuse(path, "is empty; list the class names, one a line")
     return names
@@ -113,7 +113,7 @@ def _class_names(settings: dict[str, Any], path: Path) -> list[str]:
         raise refuse(
             path, f"'nc' is {settings['nc']!s:.20}, but 'names' lists {len(names)} classes; correct one"
         )
-    return [name.strip() for name in names]
+    return list(map(clean_name, names))
 
 
 def _images_in(source: Path, bases: list[Path], files: Files) -> Iterator[Path]:

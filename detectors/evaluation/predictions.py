@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
+import cv2
 import numpy as np
 import supervision as sv
 
@@ -23,17 +25,19 @@ def predict(
     detector: NetworkDetector, samples: Sequence[Sample], targets: np.ndarray, most: int
 ) -> Iterator[sv.Detections]:
     """Each sample's `most` best detections, with class ids translated through `targets`."""
-    shared_targets = np.flatnonzero(np.bincount(targets[targets != UNMATCHED]) > 1)
+    merges_classes = np.bincount(targets[targets != UNMATCHED]).max() > 1
 
     def translate(found: sv.Detections) -> sv.Detections:
         assert found.class_id is not None and found.confidence is not None
         class_ids = targets[found.class_id]
-        kept = class_ids != UNMATCHED
-        # Where car and truck both count as vehicle, one object must not be found twice.
-        if (merged := np.isin(class_ids, shared_targets)).any():
-            rows = np.column_stack([found.xyxy, found.confidence, class_ids])[merged]
-            kept[merged] = sv.box_non_max_suppression(rows, _SAME_OBJECT_IOU)
-        best = np.flatnonzero(kept)[:most]
+        kept = np.flatnonzero(class_ids != UNMATCHED)
+        if merges_classes:  # Where car and truck both count as vehicle, one object must not be found twice.
+            boxes: Any = sv.xyxy_to_xywh(found.xyxy[kept].astype(float))
+            scores: Any = found.confidence[kept]
+            kept = kept[
+                np.asarray(cv2.dnn.NMSBoxesBatched(boxes, scores, class_ids[kept], 0, _SAME_OBJECT_IOU), int)
+            ]
+        best = kept[:most]
         return sv.Detections(found.xyxy[best], confidence=found.confidence[best], class_id=class_ids[best])
 
     def run(start: int) -> list[sv.Detections]:
@@ -58,7 +62,8 @@ def read_results(path: Path, dataset: Dataset, samples: Sequence[Sample]) -> lis
         key: find_class(name, dataset.class_names)[0] for key, name in dataset.coco_categories.items()
     }
     image_ids = {sample.coco_id for sample in samples}
-    rows, problems = defaultdict(list), {}
+    rows = defaultdict(list)
+    problems: dict[str, Problem] = {}
     for position, record in enumerate(records, 1):
         try:
             if (

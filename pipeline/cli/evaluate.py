@@ -65,12 +65,12 @@ def evaluate(
 
     from detectors.datasets import load_dataset
     from detectors.evaluation.class_matching import match_classes
-    from detectors.evaluation.output_folder import new_folder, unused_folder
     from detectors.evaluation.plots import save_plots
     from detectors.evaluation.predictions import predict, read_results
     from detectors.evaluation.report import build_report
     from detectors.evaluation.table import print_report
     from detectors.loading import load_detector
+    from detectors.output_folder import new_folder, unused_folder
 
     if json_file:
         _check_replaceable(json_file)
@@ -113,6 +113,8 @@ def evaluate(
         text = json.dumps(setting | report.as_json(), indent=2) + "\n"
         (folder / "scores.json").write_text(text, encoding="utf-8")
         save_plots(report, folder)
+    if json_file:
+        _write_scores(json_file, text)
 
     print(f"{model} on {len(samples)} pictures of {data} ({dataset.format}, {split_name})")
     print_report(report)
@@ -127,8 +129,6 @@ def evaluate(
     ) > max_detections:
         print(f"A picture has {most} objects of one class. Raise --max-detections, or AP cannot reach 1.")
     print(f"Scores and plots are in {out}")
-    if json_file:
-        _write_scores(json_file, text)
 
 
 def _check_replaceable(path: Path) -> None:

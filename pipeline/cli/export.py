@@ -36,9 +36,9 @@ def export(
     """Write a model as ONNX and OpenVINO, and check each file against torch."""
     asked = _parse_size(size) if size else None
 
-    from detectors.evaluation.output_folder import new_folder, unused_folder
     from detectors.export import describe, input_size, verify, write_onnx, write_openvino
     from detectors.loading import load_network
+    from detectors.output_folder import new_folder, unused_folder
 
     writers = {Format.onnx: (write_onnx, "model.onnx"), Format.openvino: (write_openvino, "model.xml")}
     out = out or unused_folder("export")

@@ -1,7 +1,7 @@
 import pytest
 
 from detectors.errors import DetectorError
-from detectors.evaluation.output_folder import new_folder
+from detectors.output_folder import new_folder
 
 
 @pytest.mark.parametrize("exists", [False, True])

@@ -1,0 +1,122 @@
+"""The second pass: a strong model's boxes on each picked frame, cleaned by tracking those around it."""
+
+from bisect import bisect_left
+from collections import Counter, deque
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import numpy as np
+import supervision as sv
+
+from detectors.runtimes.base import NetworkDetector
+from pipeline.labelling.footage import Moment
+from pipeline.measure.boxes import appearances, displacements
+from pipeline.measure.cuts import is_cut
+from pipeline.measure.thumbnail import thumbnail
+from trackers.tracker import Tracker
+
+CONTEXT_S = 0.45
+"""How far before and after a picked frame the model also looks."""
+_LOOK_AHEAD_S = 2.0
+_SAME_OBJECT_IOU = 0.5
+_SMALLEST_SIDE = 2
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A frame with its boxes."""
+
+    moment: Moment
+    image: np.ndarray
+    boxes: sv.Detections
+
+
+class Teacher:
+    def __init__(self, detector: NetworkDetector, confidence: float, wanted: Collection[int]) -> None:
+        """The detector must also return boxes that score below `confidence`: a track can vouch for them."""
+        self._detector = detector
+        self._confidence = confidence
+        self._wanted = list(wanted)
+        self.changes: Counter[str] = Counter(added=0, removed=0, renamed=0)
+        """What tracking did to the boxes that the model alone would have given."""
+
+    def label(self, moments: Iterable[Moment], times_s: Sequence[float]) -> Iterator[Seen]:
+        """The moments at `times_s`, which rise, each with its labels."""
+        picked = set(times_s)
+        waiting: deque[Seen] = deque()
+        tracker, last_s, last_small = None, 0.0, np.empty(0)
+
+        def settle(until_s: float) -> Iterator[Seen]:
+            while tracker and waiting and waiting[0].moment.time_s <= until_s:
+                seen = waiting.popleft()
+                yield Seen(
+                    seen.moment, seen.image, self._clean(seen.boxes, tracker.release(seen.moment.time_s)[0])
+                )
+
+        for seen in self._detect(_near(moments, times_s)):
+            time_s, small = seen.moment.time_s, thumbnail(seen.moment.picture)
+            if tracker and (time_s - last_s > CONTEXT_S or is_cut(last_small, small)):
+                tracker.end_all(last_s)
+                yield from settle(last_s)
+                tracker = None
+            size = seen.image.shape[1], seen.image.shape[0]
+            fractions = seen.boxes.xyxy / np.array(size * 2)
+            seen.boxes.data["appearance"] = appearances(seen.image, fractions)
+            if tracker:
+                seen.boxes.data["velocity"] = (
+                    displacements(last_small, small, fractions) * size / (time_s - last_s)
+                )
+            tracker = tracker or Tracker(self._detector.class_names, size, self._confidence, self._wanted)
+            tracker.update(time_s, seen.boxes)
+            last_s, last_small = time_s, small
+            if time_s in picked:
+                waiting.append(seen)
+            yield from settle(time_s - _LOOK_AHEAD_S)
+        if tracker:
+            tracker.end_all(last_s)
+            yield from settle(last_s)
+
+    def _detect(self, moments: Iterator[Moment]) -> Iterator[Seen]:
+        detector = self._detector
+        with ThreadPoolExecutor(detector.concurrency) as pool:
+            while group := list(islice(moments, detector.concurrency * detector.batch_size)):
+                images = [moment.picture.bgr() for moment in group]
+                batches = [
+                    images[i : i + detector.batch_size] for i in range(0, len(images), detector.batch_size)
+                ]
+                yield from map(Seen, group, images, chain.from_iterable(pool.map(detector.detect, batches)))
+
+    def _clean(self, detected: sv.Detections, tracked: sv.Detections) -> sv.Detections:
+        """Tracks say what exists and what it is. The model's box in this very frame, if any, is tighter."""
+        assert (
+            detected.confidence is not None and detected.class_id is not None and tracked.class_id is not None
+        )
+        sure = (detected.confidence >= self._confidence) & np.isin(detected.class_id, self._wanted)
+        overlaps = sv.box_iou_batch(tracked.xyxy, detected.xyxy)
+        preference = np.where(overlaps >= _SAME_OBJECT_IOU, overlaps + detected.confidence, 0)
+        boxes, kept = tracked.xyxy.copy(), np.zeros(len(detected), bool)
+        for row in np.argsort(-preference.max(axis=1, initial=0), kind="stable"):
+            if not preference[row].any():
+                self.changes["added"] += 1
+                continue
+            column = preference[row].argmax()
+            preference[:, column] = 0
+            boxes[row], kept[column] = detected.xyxy[column], True
+            if not sure[column]:
+                self.changes["added"] += 1
+            elif detected.class_id[column] != tracked.class_id[row]:
+                self.changes["renamed"] += 1
+        self.changes["removed"] += int((sure & ~kept).sum())
+        visible = (boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= _SMALLEST_SIDE
+        return sv.Detections(boxes[visible], class_id=tracked.class_id[visible])
+
+
+def _near(moments: Iterable[Moment], times_s: Sequence[float]) -> Iterator[Moment]:
+    for moment in moments:
+        following = bisect_left(times_s, moment.time_s - CONTEXT_S)
+        if following == len(times_s):
+            return
+        if times_s[following] <= moment.time_s + CONTEXT_S:
+            yield moment
