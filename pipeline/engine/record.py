@@ -41,6 +41,8 @@ class SourceRecord:
     next_track_id: int = 1
     open_incidents: dict[str, dict[str, Any]] = field(default_factory=dict)
     last_time: str | None = None
+    camera: dict[str, Any] = field(default_factory=dict)
+    """The state of a camera's connection, and its load."""
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "SourceRecord":
@@ -72,4 +74,8 @@ class SourceRecord:
             "height",
         )
         totals = {"duration_s": round(self.duration_s, 3), "counts": self.tally.counts, "zones": zones}
-        return {key: getattr(self, key) for key in plain} | totals
+        return (
+            {key: getattr(self, key) for key in plain}
+            | totals
+            | ({"camera": self.camera} if self.camera else {})
+        )

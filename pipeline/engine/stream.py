@@ -14,14 +14,18 @@ from pathlib import Path
 from detectors.errors import DetectorError
 from pipeline.config.settings import Settings
 from pipeline.engine.analysis import Analysis, Settled
+from pipeline.engine.evidence import Evidence
 from pipeline.engine.plan import Job
 from pipeline.engine.record import SourceRecord
 from pipeline.errors import SourceError
 from pipeline.rules.layout import lay_out
 from pipeline.rules.protocol import Rule
+from pipeline.rules.tally import Tally
 from pipeline.sources.picture import Picture, View
 from sinks.errors import OutputError
 from sinks.event import Event, timestamp
+from sinks.evidence.cap import MediaCap
+from sinks.evidence.folder import MediaFolder
 from sinks.result import FrameResult, Shape, Sink
 
 log = logging.getLogger(__name__)
@@ -52,7 +56,7 @@ class RunContext:
 class Stream(ABC):
     live: bool
 
-    def __init__(self, job: Job, context: RunContext) -> None:
+    def __init__(self, job: Job, context: RunContext, cap: MediaCap | None = None) -> None:
         self.record = copy(job.record)
         self._job = job
         self._context = context
@@ -62,6 +66,9 @@ class Stream(ABC):
         self._sinks: list[Sink] = []
         self._results: list[FrameResult] = []
         self._closing = ExitStack()
+        self._media = MediaFolder(context.out, job.record.name, cap)
+        self._closing.callback(self._media.close)
+        self._evidence = Evidence(context.settings.evidence, context.out, self._media)
 
     def run(self) -> None:
         """Process the source. Its failure becomes its status; only a failure of the outputs is raised."""
@@ -108,27 +115,29 @@ class Stream(ABC):
         self._sinks.append(sink)
         self._closing.callback(sink.close)
 
-    def _conclude(self, settled: Settled, picture: Picture | None) -> FrameResult:
+    def _conclude(self, settled: Settled, picture: Picture | None, news: Sequence[Event] = ()) -> FrameResult:
         """Apply the rules to a settled frame, and write it to this source's own sinks."""
         (frame, scene), record = settled, self.record
         found = [event for rule in self._rules for event in rule.update(scene) or ()]
-        events = self._stamped(found, frame.index, frame.time_s, frame.captured)
-        record.frames, record.duration_s = frame.index + 1, frame.end_s
-        tally = record.tally
+        events, tally = self._stamped([*news, *found], frame.index, frame.time_s, frame.captured)
         result = FrameResult(
             record.name, frame.index, frame.time_s, frame.end_s, scene.size, scene.tracks, events,
             tally.counts, tally.occupancy, self._shapes, picture,
         )  # fmt: skip
+        if events and frame.index >= self._job.record.frames:  # Earlier frames' events are stored already.
+            self._evidence.attach(result)
         for sink in self._sinks:
             sink.write(result)
         if not self._context.images:
             result.pixels = None
+        # Last, so that a failure above cannot leave a record that counts events which nobody received.
+        record.frames, record.duration_s, record.tally = frame.index + 1, frame.end_s, tally
         return result
 
     def _stamped(
         self, events: Iterable[Event], frame: int | None, media_s: float, captured: datetime | None
-    ) -> list[Event]:
-        """The events with their ids, place and time, added to the totals."""
+    ) -> tuple[list[Event], Tally]:
+        """The events with their ids, place and time, and the totals after them."""
         stamped = [
             replace(
                 event,
@@ -141,10 +150,11 @@ class Stream(ABC):
             )
             for event in events
         ]
+        tally = self.record.tally
         for event in stamped:
             event.to_json()  # One that cannot be stored must fail its own source, not the shared commit.
-            self.record.tally = self.record.tally.plus(event)
-        return stamped
+            tally = tally.plus(event)
+        return stamped, tally
 
     def _hand_over(self, last: bool = False) -> None:
         results, self._results = self._results, []

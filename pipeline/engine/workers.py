@@ -8,11 +8,14 @@ from functools import partial
 from pathlib import Path
 
 from detectors.cores import usable_cores
+from pipeline.engine.camera_stream import CameraStream
 from pipeline.engine.file_stream import FileStream, has_work, wanted_outputs
 from pipeline.engine.plan import Job
 from pipeline.engine.stream import RunContext, Stream
 from pipeline.sources.files import VideoFile
 from pipeline.sources.inputs import is_image
+from sinks.evidence.cap import MediaCap
+from sinks.evidence.folder import MEDIA_FOLDER
 
 log = logging.getLogger(__name__)
 
@@ -49,11 +52,12 @@ class Workers:
         batch_size = max((getattr(job.model.detector, "batch_size", 1) for job, _ in work), default=1)
         at_once = min(len(work), max(cores, batch_size), _MOST_FILES_AT_ONCE)
         threads = min(max(1, cores // max(1, at_once)), _MOST_CODEC_THREADS)
-        waiting = deque(partial(FileStream, job, context, names, threads, at_once) for job, names in work)
-        self._queues: list[deque[Callable[[], Stream]]] = [waiting] * at_once  # type: ignore[list-item]
+        waiting: deque[Callable[[], Stream]] = deque(
+            partial(FileStream, job, context, names, threads, at_once) for job, names in work
+        )
+        queues = [waiting] * at_once + [deque([camera]) for camera in _cameras(jobs, context)]
         self._threads = [
-            threading.Thread(target=self._work, args=(queue,), name="source", daemon=True)
-            for queue in self._queues
+            threading.Thread(target=self._work, args=(queue,), name="source", daemon=True) for queue in queues
         ]
         for job in jobs:
             _ = job.model.pool  # Made here, so that threads do not race to make it.
@@ -102,6 +106,16 @@ class Workers:
             del self._running[name]
             frames, done_s = self._finished
             self._finished = frames + stream.record.frames, done_s + self._lengths_s.get(name, 0)
+
+
+def _cameras(jobs: Sequence[Job], context: RunContext) -> list[Callable[[], Stream]]:
+    cameras = [job for job in jobs if not isinstance(job.location, Path)]
+    folders = [context.out / MEDIA_FOLDER / job.record.name for job in cameras]
+    cap = MediaCap(folders, context.settings.media_cap)
+    for job in cameras:
+        if job.record.complete:
+            log.info("%s is a recording, and was already done in %s.", job.record.input, context.out)
+    return [partial(CameraStream, job, context, cap) for job in cameras if not job.record.complete]
 
 
 def _length_s(job: Job, limit_s: float | None) -> float:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from urllib.parse import parse_qsl, quote, unquote
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from pipeline.config.section import REFERENCE, expand
 from pipeline.errors import UsageError
@@ -49,6 +49,18 @@ class Address:
         path, mark, query = match["rest"].partition("?")
         url = f"{scheme}://{login}{host}{_filled(path, safe='/')}{mark}{_filled(query, safe='')}"
         return cls(scheme, url, f"{scheme}://{host}" + _SECRET_VALUE.sub(r"\1***", match["rest"]))
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.shown).hostname or ""
+
+    @property
+    def is_web(self) -> bool:
+        return self.scheme in ("http", "https")
+
+    @property
+    def is_encrypted(self) -> bool:
+        return self.scheme in ("rtsps", "https", "rtmps")
 
     @property
     def default_name(self) -> str:

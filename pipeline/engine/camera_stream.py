@@ -1,0 +1,198 @@
+"""A camera as a stream: it stays current, outlives every outage, and carries on from earlier runs."""
+
+import logging
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import supervision as sv
+
+from pipeline.engine.analysis import Settled
+from pipeline.engine.load import LoadMeter
+from pipeline.engine.plan import Job
+from pipeline.engine.stream import RunContext, Stream
+from pipeline.errors import SourceError
+from pipeline.rules.incidents import endings, with_event
+from pipeline.sources.address import Address
+from pipeline.sources.camera.failures import SILENT, LoginError
+from pipeline.sources.camera.feed import CameraFeed, Offline, Online
+from pipeline.sources.frame import Frame
+from sinks.event import Event, timestamp
+from sinks.evidence.cap import MediaCap
+from sinks.evidence.recording import Recording
+from sinks.mot import MotText
+from sinks.result import FrameResult
+
+log = logging.getLogger(__name__)
+
+_HAND_OVER_EVERY_S = 0.2
+_LATE_FOOTAGE_S = 2.0
+"""How long past `--duration` to wait for footage that is on its way."""
+
+
+class CameraStream(Stream):
+    live = True
+
+    def __init__(self, job: Job, context: RunContext, cap: MediaCap) -> None:
+        super().__init__(job, context, cap)
+        assert isinstance(job.location, Address)
+        record, settings = self.record, context.settings
+        record.status, record.error = "interrupted", None
+        record.camera = {"state": "connecting", "outages": record.camera.get("outages", 0)}
+        self._needs_pictures = bool(context.images or settings.video or settings.evidence.snapshots)
+        self._feed = CameraFeed(
+            job.location,
+            settings.camera_tls,
+            self._needs_pictures or record.every_frame,
+            self._evidence.new_reel,
+            (record.frames, record.duration_s),
+            known_live=record.last_time is not None,
+        )
+        self._load = LoadMeter(record.name)
+        self._greeting: list[Event] = []
+        """Waits for the connection's first frame, and so has a picture."""
+        self._ends_s: float | None = None
+        self._began_at = self._handed_over_at = time.monotonic()
+
+    def _process(self) -> None:
+        record = self.record
+        self._end_incidents()
+        with closing(self._feed.updates()) as updates:
+            for update in updates:
+                if self._context.stop.is_set() or self._is_over(update):
+                    break
+                if isinstance(update, Frame):
+                    self._analyse(update)
+                elif isinstance(update, Online):
+                    self._go_online(update)
+                elif isinstance(update, Offline):
+                    self._go_offline(update)
+                    if not self.live:
+                        break
+                if self._results and time.monotonic() - self._handed_over_at > _HAND_OVER_EVERY_S:
+                    self._hand_over()
+            else:
+                record.complete = True
+            self._flush()
+        self._end_incidents()
+        if self._analysis is None and not record.complete:
+            if record.error or not self._context.stop.is_set():
+                raise SourceError(f"never connected: {record.error or SILENT}")
+            record.status = "ok"
+        elif self.live:
+            record.status, record.error = "ok", None
+        elif not self._context.stop.is_set():
+            record.status = "partial" if record.error else "ok"
+
+    def _is_over(self, update: object) -> bool:
+        duration_s = self._context.settings.duration
+        if duration_s is None:
+            return False
+        if isinstance(update, Frame):
+            if self._ends_s is None:
+                self._ends_s, self._began_at = update.time_s + duration_s, time.monotonic()
+            return update.time_s >= self._ends_s - 1e-6
+        late_s = _LATE_FOOTAGE_S if self.record.camera["state"] != "offline" else 0
+        return self.live and time.monotonic() - self._began_at > duration_s + late_s
+
+    def _go_online(self, online: Online) -> None:
+        record, view, reel = self.record, online.view, online.reel
+        if self._analysis is None:
+            self.live = not online.finite
+            self._start(view)
+            self._open_sinks()
+        if reel:
+            self._evidence.cut = lambda time_s, stem: reel.cut(time_s - online.start_s, stem)
+        resized = (view.width, view.height) != (record.width, record.height)
+        note = f", analysed as {record.width}x{record.height} like before" if resized else ""
+        log.info("%s is online: %s, %dx%d%s.", record.name, online.codec, view.width, view.height, note)
+        record.error, record.camera = None, record.camera | {"state": "online"}
+        data = {"state": "online", "codec": online.codec, "width": view.width, "height": view.height}
+        self._greeting = [Event("camera", data=data)]
+
+    def _go_offline(self, offline: Offline) -> None:
+        record, reason = self.record, str(offline.error)
+        if reason != record.error or isinstance(offline.error, LoginError):
+            retry = f" Next try in {offline.retry_s / 60:.0f} min." if offline.retry_s >= 60 else ""
+            log.warning("%s is offline: %s%s", record.name, reason, retry)
+        record.error = reason
+        if record.camera["state"] != "offline":
+            self._flush()
+            self._load.pause()
+            record.camera = {"state": "offline", "outages": record.camera["outages"] + 1}
+            self._announce([Event("camera", data={"state": "offline", "reason": reason})], datetime.now(UTC))
+        self._hand_over()
+
+    def _open_sinks(self) -> None:
+        settings, out, name = self._context.settings, self._context.out, self.record.name
+        if settings.video:
+            self._add_sink(Recording(out / f"{name}.mp4", self._media, settings.segment_s))
+        if settings.mot:
+            self._add_sink(MotText(out / f"{name}.mot.txt", append=True))
+
+    def _analyse(self, frame: Frame) -> None:
+        assert self._analysis is not None
+        settled = self._analysis.push(frame)
+        if not self._needs_pictures:
+            frame.picture = None
+        self._publish(settled)
+        if self.live:
+            analysis = self._analysis
+            self._load.update(frame.time_s, analysis.detector_frames, analysis.postponed, self._feed.dropped)
+
+    def _flush(self) -> None:
+        if self._analysis:
+            self._publish(self._analysis.flush())
+
+    def _publish(self, settled: list[Settled]) -> None:
+        assert self._analysis is not None
+        record = self.record
+        for frame, scene in settled:
+            greeting, self._greeting = self._greeting, []
+            result = self._conclude((frame, scene), frame.picture, greeting)
+            record.last_time = frame.captured and timestamp(frame.captured)
+            record.next_track_id = self._analysis.tracker.next_id
+            self._add(result)
+
+    def _end_incidents(self) -> None:
+        """Those that a crash left open, or that this stop would."""
+        record = self.record
+        last_seen = datetime.fromisoformat(record.last_time) if record.last_time else None
+        if events := list(endings(record.open_incidents, record.duration_s)):
+            self._announce(events, last_seen)
+
+    def _announce(self, events: Sequence[Event], moment: datetime | None) -> None:
+        """Events that belong to no frame."""
+        record = self.record
+        stamped, tally = self._stamped(events, None, record.duration_s, moment)
+        result = FrameResult(
+            record.name, None, record.duration_s, record.duration_s, (record.width or 0, record.height or 0),
+            _no_tracks(), stamped, tally.counts, tally.occupancy, self._shapes,
+        )  # fmt: skip
+        self._evidence.attach(result)
+        record.tally = tally
+        self._add(result)
+
+    def _add(self, result: FrameResult) -> None:
+        for event in result.events:
+            self.record.open_incidents = with_event(self.record.open_incidents, event)
+        self._results.append(result)
+        if result.events or self._context.images:
+            self._hand_over()
+
+    def _hand_over(self, last: bool = False) -> None:
+        record, earlier = self.record, self._job.record
+        record.dropped_frames = earlier.dropped_frames + self._feed.dropped
+        if self._analysis:
+            record.detector_frames = earlier.detector_frames + self._analysis.detector_frames
+        load = {"detections_per_s": self._load.detections_per_s, "overloaded": self._load.overloaded}
+        record.camera = record.camera | load
+        self._handed_over_at = time.monotonic()
+        super()._hand_over(last)
+
+
+def _no_tracks() -> sv.Detections:
+    empty = sv.Detections.empty()
+    return replace(empty, tracker_id=empty.class_id, data={"class_name": []})

@@ -1,0 +1,1 @@
+"""Cameras: connecting, staying current, and coming back after every kind of outage."""

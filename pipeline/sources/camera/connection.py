@@ -1,0 +1,96 @@
+"""Opening a camera with FFmpeg, and what kind of stream it turns out to be."""
+
+import errno
+import socket
+import ssl
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import av
+from av.container import InputContainer
+from av.format import Flags
+from av.stream import Discard
+
+from pipeline.config.media import CameraTls
+from pipeline.sources.address import Address
+from pipeline.sources.camera.failures import CameraError
+from pipeline.sources.decoder import DECODER_OPTIONS
+
+_TIMEOUTS_S = (8, 5)
+_WEB_TIMEOUTS_S = (10, 14)
+"""For opening, and for each packet. HLS is silent between segments."""
+_DEVICE_FORMATS = {"linux": "v4l2", "darwin": "avfoundation", "win32": "dshow"}
+_OPTIONS = {
+    "rtsp_transport": "tcp",
+    "allowed_media_types": "video",
+    "live_start_index": "-1",
+    "analyzeduration": "100000",
+    "fpsprobesize": "0",
+}
+
+
+@dataclass(frozen=True)
+class Connection:
+    container: InputContainer
+    stream: av.VideoStream
+    finite: bool
+    """A recording on a web server, which has an end."""
+    segmented: bool
+    stamped: bool
+    """Whether its timestamps are real. FFmpeg invents 25 frames a second for MJPEG and bare streams."""
+
+
+@contextmanager
+def connect(address: Address, tls: CameraTls) -> Iterator[Connection]:
+    with _open(address, tls) as container:
+        stream = container.streams.best("video")
+        if not isinstance(stream, av.VideoStream):
+            raise CameraError("the stream has no video. Check the path, and the camera's stream settings.")
+        if stream.codec_context is None:
+            raise CameraError("the video's codec is not supported. Set the camera to H.264 or H.265.")
+        for other in container.streams:
+            if other is not stream:  # HLS would download every variant.
+                other.discard = Discard.all
+        kind = container.format.name
+        segmented = kind in ("hls", "dash")
+        sized = not segmented and kind != "mpjpeg" and (container.size or 0) > 0
+        finite = address.is_web and (sized or bool(container.duration))
+        bare = container.format.flags & Flags.no_timestamps.value or kind.endswith(("jpeg", "_pipe"))
+        yield Connection(container, stream, finite, segmented, finite or not bare)
+
+
+def _open(address: Address, tls: CameraTls) -> InputContainer:
+    if address.scheme == "device":
+        return av.open(address.url, "r", _DEVICE_FORMATS.get(sys.platform), timeout=_TIMEOUTS_S)
+    options = DECODER_OPTIONS | _OPTIONS | _tls_options(address, tls)
+    try:
+        return av.open(
+            address.url, options=options, timeout=_WEB_TIMEOUTS_S if address.is_web else _TIMEOUTS_S
+        )
+    except av.FFmpegError as error:
+        if error.errno == errno.EIO:
+            _raise_closer_cause(address, options)
+        raise
+
+
+def _tls_options(address: Address, tls: CameraTls) -> dict[str, str]:
+    if address.host.casefold() in (host.casefold() for host in tls.unverified_hosts or ()):
+        return {"tls_verify": "0"}
+    # The TLS library inside PyAV looks for certificates where its build machine kept them.
+    ca_file = tls.ca_file or ssl.get_default_verify_paths().cafile
+    return {"tls_verify": "1"} | ({"ca_file": str(ca_file)} if ca_file else {})
+
+
+def _raise_closer_cause(address: Address, options: dict[str, str]) -> None:
+    """FFmpeg has one code for a name that is unknown and for a certificate that is not trusted."""
+    try:
+        socket.getaddrinfo(address.host, None)
+    except (OSError, UnicodeError):
+        raise CameraError("the host name is not known. Check its spelling, or use the IP address.") from None
+    if address.is_encrypted and options["tls_verify"] == "1":
+        raise CameraError(
+            "TLS failed: the certificate is not trusted, or the port has no TLS. "
+            "Give the camera's certificate as camera_tls.ca_file or SSL_CERT_FILE."
+        )
