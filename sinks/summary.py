@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,3 +21,10 @@ def write_summary(folder: Path, summary: Mapping[str, Any]) -> None:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
+
+
+def update_delivery(folder: Path, delivery: Mapping[str, Any]) -> None:
+    """Bring a finished run's summary up to date. One that was killed early may have none."""
+    with suppress(FileNotFoundError, ValueError):
+        summary = json.loads((folder / SUMMARY_NAME).read_bytes())
+        write_summary(folder, summary | {"delivery": delivery})

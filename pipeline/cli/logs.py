@@ -4,11 +4,23 @@ import json
 import logging
 import sys
 from datetime import UTC, datetime
-from typing import TextIO
+from enum import StrEnum
+from typing import Annotated, TextIO
+
+from typer import Option
 
 from sinks.event import timestamp
 
 _PACKAGES = ("pipeline", "detectors", "trackers", "sinks")
+
+
+class LogFormat(StrEnum):
+    plain = "plain"
+    json = "json"
+
+
+LogFormatOption = Annotated[LogFormat, Option(case_sensitive=False, help="The form of log lines.")]
+VerboseOption = Annotated[bool, Option("--verbose", "-v", help="Log more, with tracebacks.")]
 
 
 class _Plain(logging.Formatter):
@@ -37,9 +49,9 @@ class _CurrentStderr(logging.StreamHandler):
         pass
 
 
-def start_logging(as_json: bool = False, verbose: bool = False) -> None:
+def start_logging(form: LogFormat = LogFormat.plain, verbose: bool = False) -> None:
     handler = _CurrentStderr()
-    handler.setFormatter(_Json() if as_json else _Plain())
+    handler.setFormatter(_Json() if form is LogFormat.json else _Plain())
     # Libraries' own records are left out: they can quote URLs, and so passwords.
     logging.getLogger().handlers = [logging.NullHandler()]
     for package in _PACKAGES:

@@ -7,6 +7,7 @@ import sys
 import typer
 
 from detectors.errors import DetectorError
+from pipeline.cli.deliver import deliver
 from pipeline.cli.evaluate import evaluate
 from pipeline.cli.export import export
 from pipeline.cli.label import label
@@ -27,6 +28,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(run)
+app.command()(deliver)
 app.command()(train)
 app.command("eval")(evaluate)
 app.command()(export)

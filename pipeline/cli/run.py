@@ -1,20 +1,15 @@
 """`scenewatch run`."""
 
-import signal
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from pipeline.cli.logs import start_logging
+from pipeline.cli.deliver import KafkaOption, TopicOption
+from pipeline.cli.logs import LogFormat, LogFormatOption, VerboseOption, start_logging
+from pipeline.cli.signals import on_stop_signals
 from pipeline.errors import UsageError
-
-
-class LogFormat(StrEnum):
-    plain = "plain"
-    json = "json"
 
 
 def run(
@@ -48,6 +43,8 @@ def run(
         Option("--video/--no-video", help="Annotated video.", show_default="for up to an hour of files"),
     ] = None,
     mot: Annotated[bool, Option("--mot", help="Write tracks as MOTChallenge text.")] = False,
+    kafka: KafkaOption = None,
+    topic: TopicOption = None,
     duration: Annotated[
         float | None, Option(metavar="SECONDS", help="Stop each source after this much footage.")
     ] = None,
@@ -59,13 +56,11 @@ def run(
     precision: Annotated[
         str | None, Option(metavar="auto|int8|bf16|f16|f32", help="The model's arithmetic.")
     ] = None,
-    log_format: Annotated[
-        LogFormat, Option(case_sensitive=False, help="The form of log lines.")
-    ] = LogFormat.plain,
-    verbose: Annotated[bool, Option("--verbose", "-v", help="Log more, with tracebacks.")] = False,
+    log_format: LogFormatOption = LogFormat.plain,
+    verbose: VerboseOption = False,
 ) -> None:
     """Detect, track and count in videos, images and cameras."""
-    start_logging(log_format is LogFormat.json, verbose)
+    start_logging(log_format, verbose)
     from pipeline.config.loading import load_settings
 
     options = {
@@ -79,19 +74,19 @@ def run(
         "every_frame": every_frame or None,
         "video": video,
         "mot": mot or None,
+        "kafka": None if kafka is None else {"servers": kafka},
         "duration": duration,
         "runtime": runtime,
         "device": device,
         "precision": precision,
     }
-    settings = load_settings(config, options)
+    settings = load_settings(config, options).with_topic(topic)
 
     from pipeline.cli.display import print_summary, showing_progress
     from pipeline.engine.run import Run
 
     with Run(settings, config) as job:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: job.stop())
+        on_stop_signals(job.stop, insist=lambda: job.stop(deliver=False))
         with showing_progress(job, enabled=log_format is LogFormat.plain):
             job.wait()
     if log_format is LogFormat.plain:

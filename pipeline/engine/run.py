@@ -1,8 +1,9 @@
-"""A run: sources on their own threads, and the caller's thread committing their results and passing them on."""
+"""A run: sources work on their own threads, and the caller's thread commits and passes on their results."""
 
 import queue
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -10,6 +11,8 @@ from typing import Any, Self
 
 from detectors.protocol import Detector
 from pipeline.config.settings import Settings
+from pipeline.engine.destinations import plan_routes
+from pipeline.engine.ledger import Ledger
 from pipeline.engine.models import Models
 from pipeline.engine.out_folder import claim, fixed_folder, new_folder
 from pipeline.engine.plan import find_inputs, plan_jobs
@@ -19,14 +22,12 @@ from pipeline.engine.workers import Workers
 from pipeline.rules.protocol import Rule
 from pipeline.sources.address import Address
 from sinks.errors import OutputError
-from sinks.event_log import EventLog
 from sinks.result import FrameResult, Sink
 from sinks.store import STORE_NAME, Store
 from sinks.summary import write_summary
 
 _SUMMARY_EVERY_S = 10.0
-_RECORDS_EVERY_S = 2.0
-_CAMERA_LOG_BYTES = 100_000_000
+_MOST_BATCHES_A_COMMIT = 1000
 
 
 class Run:
@@ -46,10 +47,11 @@ class Run:
         self._sinks = sinks
         self._stop = threading.Event()
         self._begun = False
-        self._broken: OutputError | None = None
-        self._unsaved: dict[str, SourceRecord] = {}
-        self._saved_at = self._summarised_at = self._started_at
+        self._committed: deque[FrameResult] = deque()
+        self._error: str | None = None
+        self._summarised_at = self._started_at
 
+        routes = plan_routes(settings, config)
         inputs = find_inputs(settings)
         self.has_cameras = any(isinstance(found.location, Address) for found in inputs)
         out = settings.out.expanduser() if settings.out else fixed_folder(inputs, config)
@@ -71,12 +73,16 @@ class Run:
                 resources.callback(claim(self.out).release)
             self._model = jobs[0].model
             self._names = [job.record.name for job in jobs]
-            self._records = {record.name: record for record in (*earlier, *(job.record for job in jobs))}
-            self._store = resources.enter_context(Store(self.out, create=True))
-            self._store.commit([], {job.record.name: job.record.to_data() for job in jobs})
-            self._log = EventLog(self._store, _CAMERA_LOG_BYTES if self.has_cameras else None)
-            resources.callback(self._log.close)
+            records = {record.name: record for record in (*earlier, *(job.record for job in jobs))}
+            self._ledger = Ledger(self.out, records, settings, routes, rotate=self.has_cameras)
+            self._delivery = self._ledger.dispatch.summary()
+            # Undone from the last to the first. The summary is whole before a long wait for delivery.
+            resources.callback(self._ledger.close)
+            if routes:
+                resources.callback(self._write_summary)
+            resources.callback(self._ledger.dispatch.close)
             resources.callback(self._write_summary)
+            resources.callback(self._ledger.release_reserve)
             for sink in sinks:
                 resources.callback(sink.close)
 
@@ -92,10 +98,7 @@ class Run:
         self._begun = True
         self._workers.start()
         try:
-            for result in self._committed_results():
-                for sink in self._sinks:
-                    sink.write(result)
-                yield result
+            yield from self._committed_results()
         finally:
             self.close()
 
@@ -105,8 +108,13 @@ class Run:
             pass
         return self.summary
 
-    def stop(self) -> None:
-        """Ask the run to finish its outputs and end. Safe from any thread, and from a signal handler."""
+    def stop(self, deliver: bool = True) -> None:
+        """Ask the run to finish its outputs and end. Safe from any thread, and from a signal handler.
+
+        Without `deliver`, undelivered events are left in the store at once.
+        """
+        if not deliver:
+            self._ledger.dispatch.abandon()
         self._stop.set()
 
     def close(self) -> None:
@@ -117,16 +125,16 @@ class Run:
         self.stop()
         with self._resources:
             try:
-                for result in self._committed_results():
-                    for sink in self._sinks:
-                        sink.write(result)
+                for _ in self._committed_results():
+                    pass
             finally:
-                while (
-                    self._workers.busy
-                ):  # The store or a sink failed: let the sources finish their own files.
+                # If the store or a sink failed, the sources must still finish their own files.
+                while self._workers.busy:
                     with suppress(queue.Empty):
                         self._batches.get(timeout=0.05)
                 self._wall_s = time.monotonic() - self._started_at
+                if isinstance(self._workers.failure, OutputError):
+                    self._error = self._error or str(self._workers.failure)
         if self._workers.failure:
             raise self._workers.failure
 
@@ -143,48 +151,51 @@ class Run:
             "model": self._model.name,
             "runtime": self._model.runtime,
             "wall_s": round(self._wall_s or time.monotonic() - self._started_at, 2),
-            "sources": [record.summary() for record in list(self._records.values())],
+            "sources": [record.summary() for record in list(self._ledger.records.values())],
+            "delivery": self._delivery,
+            "error": self._error,
         }
 
     @property
     def ok(self) -> bool:
-        """Whether every source of this run was processed."""
-        return all(self._records[name].status in ("ok", "partial") for name in self._names)
+        """Whether every source of this run was processed, and every event delivered."""
+        processed = all(self._ledger.records[name].status in ("ok", "partial") for name in self._names)
+        return processed and self._ledger.dispatch.ok and not self._error
 
     def progress(self) -> tuple[int, float, float | None]:
-        """Frames and seconds of footage done, and the seconds expected in all, which cameras leave unknown."""
+        """Frames and seconds of footage done, and the seconds expected in all (unknown with cameras)."""
         return self._workers.progress()
 
     def _committed_results(self) -> Iterator[FrameResult]:
-        while (busy := self._workers.busy) or not self._batches.empty():
-            batches = []
-            with suppress(queue.Empty):
-                batches.append(self._batches.get(timeout=0.02 if busy else 0))
-                while len(batches) < 1000:
-                    batches.append(self._batches.get_nowait())
-            self._commit(batches)
-            yield from (result for batch in batches for result in batch.results)
+        """Each is yielded once it is stored and the caller's sinks have had it."""
+        while (busy := self._workers.busy) or not self._batches.empty() or self._committed:
+            if not self._committed:
+                self._commit(self._take_batches(wait_s=0.02 if busy else 0))
+            while self._committed:
+                result = self._committed.popleft()
+                for sink in self._sinks:
+                    sink.write(result)
+                yield result
+
+    def _take_batches(self, wait_s: float) -> list[Batch]:
+        batches = []
+        with suppress(queue.Empty):
+            batches.append(self._batches.get(timeout=wait_s))
+            while len(batches) < _MOST_BATCHES_A_COMMIT:
+                batches.append(self._batches.get_nowait())
+        return batches
 
     def _commit(self, batches: Sequence[Batch]) -> None:
-        if self._broken:
-            raise self._broken
-        now = time.monotonic()
-        events = [event for batch in batches for result in batch.results for event in result.events]
-        self._unsaved |= {batch.record.name: batch.record for batch in batches}
-        overdue = self._unsaved and now - self._saved_at > _RECORDS_EVERY_S
         try:
-            if events or overdue or any(batch.last for batch in batches):
-                self._store.commit(events, {name: record.to_data() for name, record in self._unsaved.items()})
-                self._records |= self._unsaved
-                self._unsaved, self._saved_at = {}, now
-                self._log.catch_up()
-            if now - self._summarised_at > _SUMMARY_EVERY_S:
+            self._ledger.commit(batches)
+            self._committed.extend(result for batch in batches for result in batch.results)
+            if time.monotonic() - self._summarised_at > _SUMMARY_EVERY_S:
                 self._write_summary()
         except OutputError as error:
-            # Later batches must not be stored either, or the events between would be missing for good.
-            self._broken = error
+            self._error = str(error)
             raise
 
     def _write_summary(self) -> None:
-        write_summary(self.out, self.summary)
         self._summarised_at = time.monotonic()
+        self._delivery = self._ledger.dispatch.summary()
+        write_summary(self.out, self.summary)

@@ -1,0 +1,112 @@
+"""Opening the store, and committing events to it."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
+
+from sinks.errors import OutputError, reading, writing
+from sinks.event import Event
+from sinks.store.schema import APPLICATION_ID, FORMAT_VERSION, SCHEMA
+
+STORE_NAME = "events.db"
+_WAL_KEPT_BYTES = 16_000_000
+Mark = Literal["rotated", "expired"]
+"""The last position that has left `events.jsonl`, and the last that retention has passed."""
+
+
+class StoredEvent(NamedTuple):
+    position: int
+    source: str
+    body: str
+
+
+class Store:
+    """One connection, for one thread at a time. Open another for each thread or process."""
+
+    def __init__(self, folder: Path, create: bool = False, durable: bool = True) -> None:
+        """Unless `durable`, a power cut may undo this connection's last commits, which then need no fsync."""
+        self.path = folder / STORE_NAME
+        if not create and not self.path.is_file():
+            raise OutputError(
+                f"{folder} holds no results: it has no {STORE_NAME}. Give the --out folder of a run."
+            )
+        with ExitStack() as on_failure, writing(self.path):
+            self._connection = sqlite3.connect(self.path, timeout=30, check_same_thread=False)
+            on_failure.callback(self.close)
+            self._connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self._connection.execute(f"PRAGMA journal_size_limit = {_WAL_KEPT_BYTES}")
+            self._prepare()
+            on_failure.pop_all()
+
+    def _prepare(self) -> None:
+        if not self.value("SELECT count(*) FROM sqlite_master"):
+            self._connection.execute("PRAGMA journal_mode = WAL")
+            self._connection.executescript(SCHEMA)
+        if self.value("PRAGMA application_id") != APPLICATION_ID:
+            raise OutputError(f"{self.path} is another program's database. Use another folder.")
+        if self.value("PRAGMA user_version") > FORMAT_VERSION:
+            raise OutputError(f"{self.path} was written by a newer Scenewatch. Upgrade to open it.")
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        with writing(self.path), self._connection:
+            yield self._connection
+
+    def rows(self, query: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> list[Any]:
+        """All at once, because a cursor left open would keep the write-ahead log growing."""
+        with reading(self.path):
+            return self._connection.execute(query, parameters).fetchall()
+
+    def value(self, query: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> Any:
+        rows = self.rows(query, parameters)
+        return rows[0][0] if rows else None
+
+    def commit(self, events: Sequence[Event], records: Mapping[str, Mapping[str, Any]]) -> None:
+        """Add events, together with the state of the sources that they leave behind."""
+        with self.transaction() as connection:
+            connection.executemany(
+                "INSERT INTO events (id, source, type, rule, label, time, media_s, body) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                [(e.id, e.source, e.type, e.rule, e.label, e.time, e.media_s, e.to_json()) for e in events],
+            )
+            connection.executemany(
+                "INSERT INTO sources VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET record = excluded.record",
+                [(name, json.dumps(record)) for name, record in records.items()],
+            )
+
+    def records(self) -> list[dict[str, Any]]:
+        return [json.loads(text) for (text,) in self.rows("SELECT record FROM sources ORDER BY rowid")]
+
+    def last_position(self) -> int:
+        return self.value("SELECT seq FROM sqlite_sequence WHERE name = 'events'") or 0
+
+    def after(self, position: int, limit: int) -> list[tuple[int, str]]:
+        """The position and JSON of the events that follow `position`."""
+        query = "SELECT position, body FROM events WHERE position > ? ORDER BY position LIMIT ?"
+        return self.rows(query, (position, limit))
+
+    def position_of(self, event_id: str) -> int | None:
+        """Quick for recent events."""
+        return self.value(
+            "SELECT position FROM events WHERE id = ? ORDER BY position DESC LIMIT 1", (event_id,)
+        )
+
+    def mark(self, name: Mark) -> int:
+        return self.value("SELECT position FROM marks WHERE name = ?", (name,)) or 0
+
+    def raise_mark(self, name: Mark, position: int) -> None:
+        if position > self.mark(name):
+            with self.transaction() as connection:
+                connection.execute("REPLACE INTO marks VALUES (?, ?)", (name, position))
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

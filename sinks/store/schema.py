@@ -1,0 +1,44 @@
+"""The store's tables. Users query them, so a change needs a new version and a migration."""
+
+APPLICATION_ID = int.from_bytes(b"SCNW")
+FORMAT_VERSION = 1
+
+SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE events (
+    position INTEGER PRIMARY KEY AUTOINCREMENT,  -- The order of commits. Never used twice.
+    id TEXT NOT NULL,
+    source TEXT NOT NULL,
+    type TEXT NOT NULL,
+    rule TEXT,
+    label TEXT,
+    time TEXT,
+    media_s REAL,
+    stored_at REAL NOT NULL DEFAULT ((julianday('now') - 2440587.5) * 86400),  -- Unix time.
+    body TEXT NOT NULL  -- The event's JSON, exactly as it is published.
+);
+CREATE INDEX events_by_source ON events (source);
+CREATE INDEX events_by_type ON events (type);
+CREATE INDEX events_by_time ON events (time);
+
+CREATE TABLE sources (name TEXT PRIMARY KEY, record TEXT NOT NULL);
+
+CREATE TABLE destinations (
+    name TEXT PRIMARY KEY,
+    settings TEXT NOT NULL,  -- JSON, without secrets.
+    types TEXT,  -- A JSON list of the event types that it takes, or NULL for all.
+    position INTEGER NOT NULL DEFAULT 0  -- Events up to here are acknowledged or set aside.
+);
+CREATE TABLE set_aside (
+    position INTEGER NOT NULL,
+    destination TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    PRIMARY KEY (position, destination)
+) WITHOUT ROWID;
+
+CREATE TABLE marks (name TEXT PRIMARY KEY, position INTEGER NOT NULL);
+
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
