@@ -26,7 +26,7 @@ class ColourDetector:
     def _blocks(self, image):
         boxes, class_ids = [], []
         for class_id, colour in enumerate(np.array(list(COLOURS.values()))):
-            matching = cv2.inRange(image, (colour - 60).tolist(), (colour + 60).tolist())
+            matching = cv2.inRange(image, colour - 60, colour + 60)
             for x, y, width, height, area in cv2.connectedComponentsWithStats(matching)[2][1:]:
                 if area > 40:
                     boxes.append([x, y, x + width, y + height])
