@@ -41,12 +41,12 @@ class CameraStream(Stream):
         record, settings = self.record, context.settings
         record.status, record.error = "interrupted", None
         record.camera = {"state": "connecting", "outages": record.camera.get("outages", 0)}
-        self._needs_pictures = bool(context.images or settings.video or settings.evidence.snapshots)
+        self._needs_pictures = self._needs_pictures or bool(settings.video)
         self._feed = CameraFeed(
             job.location,
             settings.camera_tls,
             self._needs_pictures or record.every_frame,
-            self._evidence.new_reel,
+            self._evidence.new_reel if settings.evidence.clips else None,
             (record.frames, record.duration_s),
             known_live=record.last_time is not None,
         )

@@ -26,9 +26,7 @@ class Evidence:
         self._out = out
         self._folder = folder
 
-    def new_reel(self, stream: av.VideoStream) -> Reel | None:
-        if not self._settings.clips:
-            return None
+    def new_reel(self, stream: av.VideoStream) -> Reel:
         return Reel(
             stream,
             self._settings.pre_roll_s,

@@ -11,6 +11,7 @@ from copy import copy
 from pathlib import Path
 
 from pipeline.engine.analysis import Settled
+from pipeline.engine.file_clips import FileClips
 from pipeline.engine.pictures import LOOK_AHEAD_BYTES, WaitingPictures
 from pipeline.engine.plan import Job
 from pipeline.engine.stream import Batch, RunContext, Stream
@@ -52,7 +53,7 @@ class FileStream(Stream):
         self._outputs = outputs
         self._threads = threads
         self._committed = job.record
-        self._needs_pictures = context.images or any(not name.endswith(".txt") for name in outputs)
+        self._needs_pictures = self._needs_pictures or any(not name.endswith(".txt") for name in outputs)
         self._pictures = WaitingPictures(
             LOOK_AHEAD_BYTES // sharers, lambda: self._open(every_picture=True).frames()
         )
@@ -114,6 +115,9 @@ class FileStream(Stream):
             log.warning("%s: %s.", record.input, source.damage)
 
     def _open_sinks(self) -> None:
+        if not is_image(self._path):
+            clips = self._closing.enter_context(closing(FileClips(self._path, self._evidence.new_reel)))
+            self._evidence.cut = clips.cut
         for name in self._outputs:
             path = self._context.out / name
             if name.endswith(".mp4"):

@@ -7,6 +7,8 @@ log = logging.getLogger(__name__)
 _WINDOW_S = 10.0
 _REMIND_S = 600.0
 _POSTPONED_SHARE = 0.25
+_WARM_AFTER = 2
+"""The first detection waits for the model to be compiled, which says nothing about the load."""
 
 
 class LoadMeter:
@@ -17,10 +19,13 @@ class LoadMeter:
         self._window: tuple[float, int, int, int] | None = None
         self._warned_s: float | None = None
         self._owes_all_clear = False
+        self._warm = False
 
     def update(self, time_s: float, detected: int, postponed: int, dropped: int) -> None:
         """Takes running totals."""
         totals = time_s, detected, postponed, dropped
+        if detected == _WARM_AFTER and not self._warm:
+            self._window, self._warm = None, True
         self._window = before = self._window or totals
         if time_s - before[0] < _WINDOW_S:
             return

@@ -64,7 +64,7 @@ def find_inputs(settings: Settings) -> list[Input]:
                 isinstance(location, Address) or source.name
             ):
                 raise UsageError(
-                    f"{source.name or found.key} is listed twice. Remove one, or name two cameras differently."
+                    f"{source.name or found.key} is listed twice. Remove one, or give each its own name."
                 )
     return list(inputs.values())
 

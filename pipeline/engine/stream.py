@@ -65,6 +65,7 @@ class Stream(ABC):
         self._shapes: tuple[Shape, ...] = ()
         self._sinks: list[Sink] = []
         self._results: list[FrameResult] = []
+        self._needs_pictures = context.images or bool(context.settings.evidence.snapshots)
         self._closing = ExitStack()
         self._media = MediaFolder(context.out, job.record.name, cap)
         self._closing.callback(self._media.close)

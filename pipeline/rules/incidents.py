@@ -15,12 +15,12 @@ def with_event(incidents: OpenIncidents, event: Event) -> OpenIncidents:
         if event.type.startswith("zone_")
         else (event.type, "", event.data.get("state"))
     )
-    key = f"{kind}/{event.rule}/{event.track_id}"
+    key = f"{kind}/{event.rule}/{event.track_id}/{event.data.get('other_track_id')}"
     if state in ("enter", "start"):
         start = {
             name: getattr(event, name) for name in ("type", "rule", "track_id", "label", "box", "media_s")
         }
-        return incidents | {key: start}
+        return incidents | {key: start | {"other_track_id": event.data.get("other_track_id")}}
     if state in ("exit", "end"):
         return {other: start for other, start in incidents.items() if other != key}
     return incidents
@@ -38,4 +38,6 @@ def endings(incidents: OpenIncidents, last_seen_s: float) -> Iterator[Event]:
             kind, data = "zone_exit", data | {"occupancy": others}
         else:
             kind, data = start["type"], data | {"state": "end"}
+        if start.get("other_track_id") is not None:
+            data["other_track_id"] = start["other_track_id"]
         yield Event(kind, start["rule"], start["track_id"], start["label"], start["box"], data)

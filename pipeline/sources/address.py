@@ -8,11 +8,16 @@ from pipeline.config.section import REFERENCE, expand
 from pipeline.errors import UsageError
 
 _SCHEMES = ("rtsp", "rtsps", "http", "https", "rtmp", "rtmps", "device")
+# A password may hold anything, so the login runs to the last @, unless the "user" before it is a path.
+_LOGIN = r"[^:/?]*(?::.*)?"
 _URL = re.compile(
-    r"(?P<scheme>[a-z][a-z0-9+]*)://(?:(?P<login>.*)@)?(?P<host>[^/?#]*)(?P<rest>.*)", re.I | re.S
+    rf"(?P<scheme>[a-z][a-z0-9+]*)://(?:(?P<login>(?!\[){_LOGIN})@)?(?P<host>[^/?#]*)(?P<rest>.*)",
+    re.I | re.S,
 )
 _SECRET_KEY = r"pass|pwd|token|secret|key|auth|sig|user|usr|login|account|credential|session"
-_SECRET_VALUE = re.compile(rf"((?:{_SECRET_KEY})\w*=)[^&;/]*", re.IGNORECASE)
+_QUERY_SECRET = re.compile(rf"((?:{_SECRET_KEY})\w*=)[^&]*", re.IGNORECASE)
+_PATH_SECRET = re.compile(rf"((?:{_SECRET_KEY})[a-z]*=)(?:(?![;_/]\w+=)[^&])*", re.IGNORECASE)
+"""Some recorders put parameters in the path, joined by _ or ; or &."""
 
 
 def is_camera(text: str) -> bool:
@@ -24,7 +29,7 @@ class Address:
     scheme: str
     url: str = field(repr=False)
     shown: str
-    """Without the login, the values of `${ENV}` references past the host, or parameters that look like secrets."""
+    """Without the login, the values of `${ENV}` references past the host, or secret-looking parameters."""
 
     @classmethod
     def parse(cls, text: str) -> "Address":
@@ -41,14 +46,15 @@ class Address:
             device = expand(text.strip()).removeprefix("device://")
             return cls(scheme, device, f"device://{device}")
         host = expand(match["host"])
-        if not re.fullmatch(r"([\w.-]+|\[[\w:.%]+\])(:\d{1,5})?", host):
+        if not re.fullmatch(r"([\w.-]+|\[[\da-fA-F:.]+(%\w+)?\])(:\d{1,5})?", host):
             raise UsageError(
                 f"A source's {scheme} URL has no valid host. Write it as {scheme}://user:password@host:port/path."
             )
         login = ":".join(map(_escaped, _split_login(match["login"]))) + "@" if match["login"] else ""
         path, mark, query = match["rest"].partition("?")
         url = f"{scheme}://{login}{host}{_filled(path, safe='/')}{mark}{_filled(query, safe='')}"
-        return cls(scheme, url, f"{scheme}://{host}" + _SECRET_VALUE.sub(r"\1***", match["rest"]))
+        path, query = _PATH_SECRET.sub(r"\1***", path), _QUERY_SECRET.sub(r"\1***", query)
+        return cls(scheme, url, f"{scheme}://{host}{path}{mark}{query}")
 
     @property
     def host(self) -> str:

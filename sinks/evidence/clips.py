@@ -72,6 +72,7 @@ class Reel:
         self._groups: deque[list[Timed]] = deque()
         """Each starts with a keyframe."""
         self._bytes = 0
+        self.latest_s = float("-inf")
         self._open_clips: list[Clip] = []
         self._last_cut: tuple[float, float, Path] | None = None
         self._closed = False
@@ -83,6 +84,7 @@ class Reel:
 
     def add(self, time_s: float, packet: av.Packet) -> None:
         with self._lock:
+            self.latest_s = max(self.latest_s, time_s)
             if packet.is_keyframe:
                 self._groups.append([])
             if self._groups:
@@ -99,20 +101,19 @@ class Reel:
             self._save_finished()
 
     def cut(self, time_s: float, stem: Path) -> tuple[Path, float] | None:
-        """Start a clip around `time_s`. Returns the path that it will have, and how far into it that time is."""
+        """Start a clip around `time_s`. Returns its future path, and how far into it that time is."""
         with self._lock:
             if not self._groups:
                 return None
             if self._last_cut is None or not 0 <= time_s - self._last_cut[0] <= _SHARED_FOR_S:
-                starts = [group[0][0] for group in self._groups]
-                first = max(
-                    (n for n, start_s in enumerate(starts) if start_s <= time_s - self._pre_roll_s), default=0
-                )
-                packets = [timed for group in list(self._groups)[first:] for timed in group]
+                groups = list(self._groups)
+                while len(groups) > 1 and groups[1][0][0] <= time_s - self._pre_roll_s:
+                    del groups[0]
+                packets = [timed for group in groups for timed in group]
                 path = stem.with_name(stem.name + self._suffix)
                 size = sum(packet.size for _, packet in packets)
                 self._open_clips.append(Clip(path, time_s, packets, size, self._template))
-                self._last_cut = time_s, starts[first], path
+                self._last_cut = time_s, packets[0][0], path
                 self._save_finished()
             _, start_s, path = self._last_cut
             return path, max(0.0, time_s - start_s)

@@ -4,6 +4,7 @@ import errno
 import socket
 import ssl
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,7 +16,8 @@ from av.stream import Discard
 
 from pipeline.config.media import CameraTls
 from pipeline.sources.address import Address
-from pipeline.sources.camera.failures import CameraError
+from pipeline.sources.camera.failures import BROKEN, UNTRUSTED, CameraError
+from pipeline.sources.camera.secure_hls import SecureHls
 from pipeline.sources.decoder import DECODER_OPTIONS
 
 _TIMEOUTS_S = (8, 5)
@@ -64,33 +66,23 @@ def connect(address: Address, tls: CameraTls) -> Iterator[Connection]:
 def _open(address: Address, tls: CameraTls) -> InputContainer:
     if address.scheme == "device":
         return av.open(address.url, "r", _DEVICE_FORMATS.get(sys.platform), timeout=_TIMEOUTS_S)
-    options = DECODER_OPTIONS | _OPTIONS | _tls_options(address, tls)
-    try:
-        return av.open(
-            address.url, options=options, timeout=_WEB_TIMEOUTS_S if address.is_web else _TIMEOUTS_S
-        )
-    except av.FFmpegError as error:
-        if error.errno == errno.EIO:
-            _raise_closer_cause(address, options)
-        raise
-
-
-def _tls_options(address: Address, tls: CameraTls) -> dict[str, str]:
-    if address.host.casefold() in (host.casefold() for host in tls.unverified_hosts or ()):
-        return {"tls_verify": "0"}
-    # The TLS library inside PyAV looks for certificates where its build machine kept them.
+    verify = address.host not in (host.lower() for host in tls.unverified_hosts or ())
+    # The TLS library inside PyAV looks for certificates only where its build machine kept them.
     ca_file = tls.ca_file or ssl.get_default_verify_paths().cafile
-    return {"tls_verify": "1"} | ({"ca_file": str(ca_file)} if ca_file else {})
-
-
-def _raise_closer_cause(address: Address, options: dict[str, str]) -> None:
-    """FFmpeg has one code for a name that is unknown and for a certificate that is not trusted."""
+    options = DECODER_OPTIONS | _OPTIONS | {"tls_verify": str(int(verify))}
+    options |= {"ca_file": str(ca_file)} if ca_file else {}
+    timeouts_s = _WEB_TIMEOUTS_S if address.is_web else _TIMEOUTS_S
+    fetch = None
+    if address.scheme == "https" and ".m3u8" in address.url.lower():
+        fetch, options["http_persistent"] = SecureHls(verify, ca_file, timeouts_s[0]), "0"
+    began_at = time.monotonic()
     try:
-        socket.getaddrinfo(address.host, None)
-    except (OSError, UnicodeError):
-        raise CameraError("the host name is not known. Check its spelling, or use the IP address.") from None
-    if address.is_encrypted and options["tls_verify"] == "1":
-        raise CameraError(
-            "TLS failed: the certificate is not trusted, or the port has no TLS. "
-            "Give the camera's certificate as camera_tls.ca_file or SSL_CERT_FILE."
-        )
+        return av.open(address.url, options=options, timeout=timeouts_s, io_open=fetch)
+    except av.FFmpegError as error:
+        if time.monotonic() - began_at >= timeouts_s[0]:  # RTSP calls a silence invalid data.
+            raise TimeoutError from None
+        if error.errno != errno.EIO:
+            raise
+    # FFmpeg has this one code for an unknown name, an untrusted certificate and much else.
+    socket.getaddrinfo(address.host, None)
+    raise CameraError(UNTRUSTED if address.is_encrypted and verify else BROKEN)

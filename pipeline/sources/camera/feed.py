@@ -56,7 +56,7 @@ class CameraFeed:
         address: Address,
         tls: CameraTls,
         every_picture: bool = True,
-        new_reel: Callable[[av.VideoStream], Reel | None] = lambda _: None,
+        new_reel: Callable[[av.VideoStream], Reel] | None = None,
         after: tuple[int, float] = (0, 0.0),
         known_live: bool = False,
     ) -> None:

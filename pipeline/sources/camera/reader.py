@@ -31,7 +31,7 @@ class Request:
     address: Address
     tls: CameraTls
     every_picture: bool
-    new_reel: Callable[[av.VideoStream], Reel | None]
+    new_reel: Callable[[av.VideoStream], Reel] | None
     recent: deque[tuple[int | None, int]]
     """The stamps and checksums of the latest HLS packets."""
 
@@ -72,14 +72,16 @@ class Reader:
             try:
                 self._read(closing.enter_context(connect(self._request.address, self._request.tls)))
             except Exception as error:
-                self.failure = explain(error).with_traceback(None)
-                self.failure.__context__ = None
+                self.failure = explain(error)
             self.packets.close()  # Before the connection, whose goodbye to a frozen camera is slow.
 
     def _read(self, connection: Connection) -> None:
         stream, finite = connection.stream, connection.finite
         decoder = Decoder(stream, 1, self._request.every_picture)
-        tick_s, reel = float(stream.time_base), self._request.new_reel(stream)
+        tick_s, reel = (
+            float(stream.time_base),
+            self._request.new_reel(stream) if self._request.new_reel else None,
+        )
         aspect = float(stream.sample_aspect_ratio or 1)
         self.opened = Opened(decoder, stream.codec_context.codec.canonical_name, tick_s, aspect, finite, reel)
         clock, capture, pacer = PacketClock(decoder.nominal_step_s), CaptureClock(), Pacer()
