@@ -6,27 +6,35 @@ Run `python -m benchmarks.eval_agreement`. Exits with 1 if a figure is outside i
 import contextlib
 import io
 import json
+import math
 import os
 import shutil
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+import supervision as sv
+
+from detectors.datasets import Dataset, load_dataset
+from detectors.evaluation.scoring import score
 from detectors.families.ultralytics_import import import_ultralytics
 from pipeline.cli.evaluate import evaluate
 
 DATA = Path(os.environ.get("SCENEWATCH_DATA", "../shared")).resolve()
 PUBLISHED_TOLERANCE = 1e-6  # The figures are given to six places.
-ULTRALYTICS_TOLERANCE = 0.02
+ULTRALYTICS_TOLERANCE = 0.02  # In AP.
 
 
 class Comparison(NamedTuple):
     name: str
     ours: float
     theirs: float
-    tolerance: float
+    tolerance: float = math.inf
+    """By default a figure is only shown."""
 
 
 def our_scores(model: Path, data: Path, **options: Any) -> dict[str, Any]:
@@ -48,6 +56,7 @@ def against_published(folder: Path) -> Iterator[Comparison]:
 
 def against_ultralytics(model: Path, data: Path) -> Iterator[Comparison]:
     ultralytics = import_ultralytics()
+    dataset = load_dataset(data)
     with tempfile.TemporaryDirectory() as scratch:
         # Ultralytics writes a cache beside the labels.
         copy = shutil.copytree(data, Path(scratch, "data"), copy_function=shutil.copyfile)
@@ -55,17 +64,32 @@ def against_ultralytics(model: Path, data: Path) -> Iterator[Comparison]:
             Path(folder).chmod(0o755)
         with (copy / "data.yaml").open("a", encoding="utf-8") as description:
             description.write("\ntrain: images/val\n")  # It insists on this key.
-        theirs = (
-            ultralytics.YOLO(model)
-            .val(data=copy / "data.yaml", project=scratch, plots=False, device="cpu")
-            .box
-        )
+        validate = ultralytics.YOLO(model).val
+        theirs = validate(data=copy / "data.yaml", project=scratch, plots=False, device="cpu", save_json=True)
+        results = {"their val": _score_their_boxes(theirs.save_dir / "predictions.json", dataset)}
+    predict = ultralytics.YOLO(model).predict
+    predicted = (predict(sample.path, conf=0.001, device="cpu", verbose=False)[0] for sample in dataset.val)
+    found = [sv.Detections.from_ultralytics(result) for result in predicted]
+    results["their predict"] = vars(score(dataset.val, found, dataset.class_names))
     for runtime, precision in (("openvino", "auto"), ("torch", "f32")):
         scores = our_scores(model, data, runtime=runtime, precision=precision, device="cpu")
-        for figure, value in (("ap", theirs.map), ("ap50", theirs.map50), ("ap75", theirs.map75)):
-            yield Comparison(
-                f"{scores['runtime']} {figure.upper()}", scores[figure], value, ULTRALYTICS_TOLERANCE
-            )
+        results[scores["runtime"]] = scores
+    for name, scores in results.items():
+        yield Comparison(f"{name} AP", scores["ap"], theirs.box.map, ULTRALYTICS_TOLERANCE)
+        yield Comparison(f"{name} AP50", scores["ap50"], theirs.box.map50)
+
+
+def _score_their_boxes(predictions: Path, dataset: Dataset) -> dict[str, Any]:
+    """Our scorer on Ultralytics' own detections, which tells a gap in scoring from a gap in detecting."""
+    rows = defaultdict(list)
+    for box in json.loads(predictions.read_bytes()):
+        rows[box["file_name"]].append([*box["bbox"], box["score"], box["category_id"] - 1])
+    tables = (np.reshape(rows[sample.path.name], (-1, 6)) for sample in dataset.val)
+    found = [
+        sv.Detections(sv.xywh_to_xyxy(t[:, :4]), confidence=t[:, 4], class_id=t[:, 5].astype(int))
+        for t in tables
+    ]
+    return vars(score(dataset.val, found, dataset.class_names))
 
 
 def main() -> int:

@@ -45,9 +45,7 @@ def label_footage(
     """Write a data set into the empty `folder`. A source that cannot be read is reported and passed over."""
     names = detector.class_names
     wanted = [index for name in classes for index in require_class(name, names, "model")]
-    if confidence is None:
-        # Stricter than for live use: a track needs one sure sighting, and then vouches for its weak ones.
-        confidence = round(min(detector.info.confidence + 0.15, (1 + detector.info.confidence) / 2), 3)
+    confidence = confidence or detector.info.confidence
     detector.min_score = WEAK_SHARE * confidence
     teacher = Teacher(detector, confidence, wanted or [i for i, name in enumerate(names) if name != "N/A"])
     writer = DatasetWriter(folder)

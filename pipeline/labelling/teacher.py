@@ -51,9 +51,7 @@ class Teacher:
         def settle(until_s: float) -> Iterator[Seen]:
             while tracker and waiting and waiting[0].moment.time_s <= until_s:
                 seen = waiting.popleft()
-                yield Seen(
-                    seen.moment, seen.image, self._clean(seen.boxes, tracker.release(seen.moment.time_s)[0])
-                )
+                yield Seen(seen.moment, seen.image, self._clean(seen, tracker.release(seen.moment.time_s)[0]))
 
         for seen in self._detect(_near(moments, times_s)):
             time_s, small = seen.moment.time_s, thumbnail(seen.moment.picture)
@@ -88,29 +86,36 @@ class Teacher:
                 ]
                 yield from map(Seen, group, images, chain.from_iterable(pool.map(detector.detect, batches)))
 
-    def _clean(self, detected: sv.Detections, tracked: sv.Detections) -> sv.Detections:
+    def _clean(self, seen: Seen, tracked: sv.Detections) -> sv.Detections:
         """Tracks say what exists and what it is. The model's box in this very frame, if any, is tighter."""
-        assert (
-            detected.confidence is not None and detected.class_id is not None and tracked.class_id is not None
-        )
-        sure = (detected.confidence >= self._confidence) & np.isin(detected.class_id, self._wanted)
-        overlaps = sv.box_iou_batch(tracked.xyxy, detected.xyxy)
-        preference = np.where(overlaps >= _SAME_OBJECT_IOU, overlaps + detected.confidence, 0)
-        boxes, kept = tracked.xyxy.copy(), np.zeros(len(detected), bool)
+        corners, scores, class_ids = seen.boxes.xyxy, seen.boxes.confidence, seen.boxes.class_id
+        assert scores is not None and class_ids is not None and tracked.class_id is not None
+        sure = (scores >= self._confidence) & np.isin(class_ids, self._wanted)
+        overlaps = sv.box_iou_batch(tracked.xyxy, corners)
+        preference = np.where(overlaps >= _SAME_OBJECT_IOU, overlaps + scores, 0)
+        labels, used = [], np.zeros(len(corners), bool)
         for row in np.argsort(-preference.max(axis=1, initial=0), kind="stable"):
-            if not preference[row].any():
+            box, class_id = tracked.xyxy[row], tracked.class_id[row]
+            if preference[row].any():
+                column = preference[row].argmax()
+                preference[:, column], used[column] = 0, True
+                labels.append([*corners[column], class_id])
+                self.changes["added"] += int(not sure[column])
+                self.changes["renamed"] += int(sure[column] and class_ids[column] != class_id)
+            elif (box[:2] > 1).all() and (box[2:] < np.array(seen.image.shape[1::-1]) - 1).all():
+                labels.append([*box, class_id])  # Not at the edge, where the object may have left.
                 self.changes["added"] += 1
-                continue
-            column = preference[row].argmax()
-            preference[:, column] = 0
-            boxes[row], kept[column] = detected.xyxy[column], True
-            if not sure[column]:
-                self.changes["added"] += 1
-            elif detected.class_id[column] != tracked.class_id[row]:
-                self.changes["renamed"] += 1
-        self.changes["removed"] += int((sure & ~kept).sum())
-        visible = (boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= _SMALLEST_SIDE
-        return sv.Detections(boxes[visible], class_id=tracked.class_id[visible])
+        for column in np.flatnonzero(sure & ~used):
+            # An object can pass too fast to be tracked. It stays if the model is all but certain.
+            others = np.reshape(labels, (-1, 5))[:, :4]
+            is_new = sv.box_iou_batch(corners[[column]], others).max(initial=0) < _SAME_OBJECT_IOU
+            if is_new and scores[column] >= (1 + self._confidence) / 2:
+                labels.append([*corners[column], class_ids[column]])
+            else:
+                self.changes["removed"] += 1
+        table = np.reshape(labels, (-1, 5))
+        table = table[(table[:, 2:4] - table[:, :2]).min(axis=1) >= _SMALLEST_SIDE]
+        return sv.Detections(table[:, :4], class_id=table[:, 4].astype(int))
 
 
 def _near(moments: Iterable[Moment], times_s: Sequence[float]) -> Iterator[Moment]:

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import cv2
@@ -16,6 +17,7 @@ from detectors.images import read_image
 from pipeline.labelling.survey import Candidate
 
 _JPEG_QUALITY = 92
+_NAMED_FROM_PX = 24
 _PREVIEW_TILES = 12
 _PREVIEW_TILE_SIZE = (640, 360)
 
@@ -90,7 +92,11 @@ class DatasetWriter:
             class_ids = np.array([ids[name] for name in entry.names], int)
             boxes = sv.Detections(entry.boxes * (tile.shape[1::-1] * 2), class_id=class_ids)
             tile = sv.BoxAnnotator(thickness=1).annotate(tile, boxes)
-            tile = sv.LabelAnnotator(text_scale=0.35, text_padding=1).annotate(tile, boxes, entry.names)
+            # Names on distant objects would hide them. Their colour tells the class.
+            near = boxes.xyxy[:, 2] - boxes.xyxy[:, 0] >= _NAMED_FROM_PX
+            named = sv.Detections(boxes.xyxy[near], class_id=class_ids[near])
+            names = list(compress(entry.names, near))
+            tile = sv.LabelAnnotator(text_scale=0.35, text_padding=1).annotate(tile, named, names)
             top, left = number // columns * height, number % columns * width
             sheet[top : top + tile.shape[0], left : left + tile.shape[1]] = tile
         return sheet

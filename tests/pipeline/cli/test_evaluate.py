@@ -9,22 +9,22 @@ from detectors.errors import DetectorError
 from detectors.images import read_image
 from pipeline.cli.evaluate import Split, evaluate
 from tests.detectors.datasets.making import coco, voc, voc_object, write
-from tests.pipeline.labelling.scenes import HEIGHT, WIDTH, ColourDetector, scene
+from tests.footage import HEIGHT, WIDTH
+from tests.pipeline.labelling.scenes import ColourDetector, scene
 
-RED, GREEN, ELSEWHERE = [10, 20, 40, 50], [100, 20, 130, 50], [200, 100, 230, 130]
+CAR, TRUCK, ELSEWHERE = [10, 20, 40, 44], [100, 20, 130, 44], [200, 100, 230, 130]
 RESULT = {"image_id": 1, "category_id": 8, "bbox": [20, 10, 80, 50], "score": 0.8}
 
 
 @pytest.fixture(autouse=True)
 def colour_model(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(ColourDetector, "runtime", "colours", raising=False)
     monkeypatch.setattr("detectors.loading.load_detector", lambda *_: ColourDetector())
 
 
 def data_with(*objects):
     write(Path("data"), {"val/a.xml": voc(*objects, size=(WIDTH, HEIGHT))})
-    cv2.imwrite("data/val/a.png", scene(("red", *RED[:2]), ("green", *GREEN[:2])))
+    cv2.imwrite("data/val/a.png", scene(("car", *CAR[:2]), ("truck", *TRUCK[:2])))
     return Path("data")
 
 
@@ -35,16 +35,16 @@ def scores_of(model, data, **options):
 
 def test_classes_are_scored_by_name(capsys):
     odd = r"[/b] $\frac$ 挖"
-    data = data_with(voc_object("RED", RED), voc_object("Green", ELSEWHERE), voc_object(odd, GREEN))
+    data = data_with(voc_object("CAR", CAR), voc_object("Truck", ELSEWHERE), voc_object(odd, TRUCK))
     scores = scores_of("model", data)
     assert (scores["ap50"], scores["ap"], scores["unscored_classes"]) == (0.5, 0.5, [odd])
     assert {name: (own["ap50"], own["ap"]) for name, own in scores["classes"].items()} == {
-        "RED": (1, 1),
-        "Green": (0, 0),
+        "CAR": (1, 1),
+        "Truck": (0, 0),
     }
-    assert {"true": "Green", "detected": None, "count": 1} in scores["confusion"]
+    assert {"true": "Truck", "detected": None, "count": 1} in scores["confusion"]
 
-    assert scores_of("model", data, pairs=[f"green={odd}"])["classes"][odd]["ap"] == 1
+    assert scores_of("model", data, pairs=[f"truck={odd}"])["classes"][odd]["ap"] == 1
     assert f"  {odd}  " in capsys.readouterr().out
     for plot in ("precision_recall.png", "confusion_matrix.png"):
         assert read_image(Path("runs/eval-2", plot)).std() > 10
@@ -52,10 +52,10 @@ def test_classes_are_scored_by_name(capsys):
 
 
 def test_classes_can_be_merged_and_difficult_objects_counted():
-    difficult = voc_object("square", ELSEWHERE, "<difficult>1</difficult>")
-    data = data_with(voc_object("square", RED), voc_object("square", GREEN), difficult)
-    assert scores_of("model", data, pairs=["red,green=square"])["recall"] == 1
-    assert scores_of("model", data, pairs=["red,green=square"], count_difficult=True)[
+    difficult = voc_object("vehicle", ELSEWHERE, "<difficult>1</difficult>")
+    data = data_with(voc_object("vehicle", CAR), voc_object("vehicle", TRUCK), difficult)
+    assert scores_of("model", data, pairs=["car,truck=vehicle"])["recall"] == 1
+    assert scores_of("model", data, pairs=["car,truck=vehicle"], count_difficult=True)[
         "recall"
     ] == pytest.approx(2 / 3)
 

@@ -19,7 +19,7 @@ def clip(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("detectors.loading.load_detector", lambda *_, **__: ColourDetector())
     return write_video(
-        tmp_path / "gate #1.mp4", [scene(("red", 6 * i, 20), ("green", 280 - 4 * i, 100)) for i in range(40)]
+        tmp_path / "gate #1.mp4", [scene(("car", 6 * i, 20), ("truck", 280 - 4 * i, 100)) for i in range(40)]
     )
 
 
@@ -31,7 +31,7 @@ def test_footage_becomes_a_data_set_whose_boxes_are_on_the_objects(clip, tmp_pat
     for sample in dataset.train + dataset.val:
         [truth] = ColourDetector().detect([read_image(sample.path)])
         order = np.argsort(sample.class_ids)
-        assert [dataset.class_names[index] for index in sample.class_ids[order]] == ["red", "green"]
+        assert [dataset.class_names[index] for index in sample.class_ids[order]] == ["car", "truck"]
         assert sample.boxes[order] == pytest.approx(truth.xyxy, abs=2)
     # CVAT would take any other key for a split.
     assert yaml.safe_load((folder / "data.yaml").read_bytes()).keys() == {"train", "val", "names"}
@@ -42,19 +42,19 @@ def test_footage_becomes_a_data_set_whose_boxes_are_on_the_objects(clip, tmp_pat
 
 def test_classes_and_repeatability(clip, tmp_path):
     for name in "ab":
-        label([str(clip)], tmp_path / name, classes=" Green,", frames=6)
+        label([str(clip)], tmp_path / name, classes=" Truck,", frames=6)
     first, second = (
         {p.relative_to(tmp_path / n): p.read_bytes() for p in (tmp_path / n).rglob("*.*")} for n in "ab"
     )
     assert first == second
     dataset = load_dataset(tmp_path / "a")
-    assert (dataset.class_names, {len(sample.boxes) for sample in dataset.train}) == (("green",), {1})
+    assert (dataset.class_names, {len(sample.boxes) for sample in dataset.train}) == (("truck",), {1})
 
 
 def test_a_folder_of_stills_with_one_name_and_a_broken_file(tmp_path):
     for index in range(5):
         (folder := tmp_path / "stills" / str(index)).mkdir(parents=True)
-        cv2.imwrite(str(folder / "snap.png"), scene(("red", 50 * index, 20)))
+        cv2.imwrite(str(folder / "snap.png"), scene(("car", 50 * index, 20)))
     label(["stills"], tmp_path / "stills/earlier")
     (tmp_path / "stills/broken.mp4").write_text("no video")
     with pytest.raises(typer.Exit) as stop:

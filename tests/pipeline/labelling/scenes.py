@@ -1,60 +1,38 @@
-"""Generated footage of coloured squares, and a detector that finds them by colour."""
-
-import av
-import cv2
-import numpy as np
-import supervision as sv
+"""The generated footage and its detector, in the form that labelling and evaluation take."""
 
 from detectors.network import ModelInfo
+from tests import footage
+from tests.footage import WIDTH, picture, write_clip
 
-WIDTH, HEIGHT, SIDE = 320, 180, 30
-COLOURS = {"red": (0, 0, 255), "green": (0, 255, 0)}
-GROUND = cv2.cvtColor(
-    cv2.resize(np.random.default_rng(0).integers(130, 200, (18, 32), np.uint8), (WIDTH, HEIGHT)),
-    cv2.COLOR_GRAY2BGR,
-)
+GROUND = picture()
 
 
-def scene(*squares):
-    """Squares are (colour, left, top)."""
-    image = GROUND.copy()
-    for colour, left, top in squares:
-        image[top : top + SIDE, left : left + SIDE] = COLOURS[colour]
-    return image
+def scene(*blocks):
+    """Blocks are (label, left, top), and measure 30x24."""
+    return picture([(label, left + 15, top + 12) for label, left, top in blocks])
 
 
 def write_video(path, images, rate=5):
-    with av.open(str(path), "w") as container:
-        stream = container.add_stream(
-            "libx264", rate, {"crf": "12", "preset": "ultrafast"}, width=WIDTH, height=HEIGHT
-        )
-        for image in images:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
-        container.mux(stream.encode())
-    return path
+    return write_clip(
+        path,
+        lambda time_s: images[round(time_s * rate)],
+        len(images) / rate,
+        rate,
+        options={"crf": "12", "bf": "0"},
+    )
 
 
-class ColourDetector:
-    class_names = tuple(COLOURS)
-    info = ModelInfo(class_names, WIDTH)
-    concurrency, batch_size = 2, 2
+class ColourDetector(footage.ColourDetector):
+    info = ModelInfo(footage.ColourDetector.class_names, WIDTH, confidence=0.4)
+    runtime = "colours"
+    concurrency, batch_size = 1, 2
 
-    def __init__(self):
-        self.images_seen = []
+    def __init__(self, score=0.6):
+        super().__init__()
+        self.score = score
 
     def detect(self, images):
-        self.images_seen += [image.shape for image in images]
-        return [self._squares(image) for image in images]
-
-    def _squares(self, image):
-        rows = []
-        for class_id, colour in enumerate(COLOURS.values()):
-            left, top, width, height = cv2.boundingRect(
-                cv2.inRange(image, np.array(colour) - 60.0, np.array(colour) + 60.0)
-            )
-            if width:
-                rows.append([left, top, left + width, top + height, class_id])
-        table = np.array(rows, float).reshape(-1, 5)
-        return sv.Detections(
-            table[:, :4], confidence=np.full(len(rows), 0.9), class_id=table[:, 4].astype(int)
-        )
+        results = super().detect(images)
+        for found in results:
+            found.confidence[:] = self.score
+        return results

@@ -27,9 +27,9 @@ def surveyed(images, step_s=0.2):
 def test_rare_events_are_picked_from_noisy_idle_footage():
     noise = np.random.default_rng(0).integers(0, 16, (7, *GROUND.shape), np.uint8)
     events = {
-        20: scene(("red", 10, 10)),
-        21: scene(("red", 150, 90)),
-        55: scene(("red", 10, 10)),
+        20: scene(("car", 10, 10)),
+        21: scene(("car", 150, 90)),
+        55: scene(("car", 10, 10)),
         60: GROUND * 0,
     }
     picked = pick_frames(surveyed(events.get(i, GROUND + noise[i % 7]) for i in range(100)), 50)
@@ -37,13 +37,13 @@ def test_rare_events_are_picked_from_noisy_idle_footage():
 
 
 def test_objects_count_for_more_than_light():
-    images = [GROUND, GROUND + 15, GROUND - 15, scene(("red", 100, 60)), *[GROUND] * 20]
+    images = [GROUND, GROUND + 15, GROUND - 15, scene(("car", 100, 60)), *[GROUND] * 20]
     assert [candidate.index for candidate in pick_frames(surveyed(images), 2)] == [0, 3]
 
 
 def test_long_footage_is_thinned_all_over(monkeypatch):
     monkeypatch.setattr(survey_module, "MAX_CANDIDATES", 40)
-    survey = surveyed(scene(("red", 37 * index % 280, 13 * index % 140)) for index in range(400))
+    survey = surveyed(scene(("car", 37 * index % 280, 13 * index % 140)) for index in range(400))
     per_quarter, _ = np.histogram([candidate.index for candidate in survey.candidates], 4, (0, 400))
     assert per_quarter.sum() <= 40 and per_quarter.min() >= 5
 
