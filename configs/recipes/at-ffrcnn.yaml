@@ -19,8 +19,9 @@ brightness: 0.0
 
 small_set:
   batch: 2
-  rate: 0.0003
-  backbone_rate: 0.5
+  loss_gains: {}
+  optimiser: adamw
+  rate: 0.0001
   decay: cosine
   scale: 0.3
   shift: 0.1

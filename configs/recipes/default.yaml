@@ -9,7 +9,7 @@ accumulate_to: 64       # images for each step of the optimiser
 sum_over_batch: true    # multiply the loss by the images in a step, as YOLOv5 and YOLOv7 do
 loss_gains: {}          # extra factors by the loss term's name, such as {class: 2}
 
-optimiser: sgd          # or adamw
+optimiser: sgd          # or adamw, or muon: Muon for convolutions and AdamW for the rest
 rate: 0.01
 final_rate: 0.01        # as a share of `rate`, where the cosine ends
 decay: cosine           # or steps: times 0.33 after each quarter of the run
@@ -33,7 +33,8 @@ shift: 0.1
 hue: 0.015
 saturation: 0.7
 brightness: 0.4
-fade_steps: 1500        # all augmentation but the flip fades out over this many last steps
+fade_steps: 1000        # augmentation fades out over this many steps,
+plain_steps: 300        # and this many last steps have none
 
 validations: 20         # at most, spread evenly over the run
 
@@ -42,7 +43,8 @@ small_set:
   min_steps: 2000
   batch: 8
   accumulate_to: 1
-  optimiser: adamw
+  loss_gains: {objectness: 4, class: 8}
+  optimiser: muon
   rate: 0.002
   momentum: 0.9
   weight_decay: 0.05

@@ -4,4 +4,5 @@ hue: 0.0                # thermal images are grey
 saturation: 0.0
 
 small_set:
+  batch: 4
   rate: 0.001

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from detectors.paper.blueprint import Anchors, Blueprint, as_anchors
-from detectors.paper.catalogue import find_architecture
 from detectors.paper.switches import RcnnSwitches, Yolov3Switches, Yolov4Switches
 
 STANDARD: Anchors = (
@@ -34,12 +33,10 @@ def published_anchors(blueprint: Blueprint) -> Anchors:
     if isinstance(switches, RcnnSwitches):
         ratios = PAPER_RATIOS if switches.anchor_ratios == "kmeans" else switches.anchor_ratios
         return _rcnn_anchors(switches, 32, ratios)
-    anchors = STANDARD
+    # Anchors belong to strides, which stay the same at any input size, so they are never scaled.
     if isinstance(switches, Yolov4Switches):
-        anchors = TINY
-    elif isinstance(switches, Yolov3Switches) and switches.p6:
-        anchors = FOUR_LEVELS
-    return as_anchors(np.array(anchors) * blueprint.size / find_architecture(blueprint.architecture).size)
+        return TINY
+    return FOUR_LEVELS if isinstance(switches, Yolov3Switches) and switches.p6 else STANDARD
 
 
 def fit_anchors(blueprint: Blueprint, sizes: np.ndarray) -> Anchors:
@@ -57,7 +54,7 @@ def fit_anchors(blueprint: Blueprint, sizes: np.ndarray) -> Anchors:
         return published
     stretch = sizes[:, None] / shapes
     reached = (np.maximum(stretch, 1 / stretch).max(axis=2) < REACH).any(axis=1)
-    if reached.mean() >= 0.98 and not (isinstance(switches, Yolov3Switches) and switches.p6):
+    if reached.mean() >= 0.9 and not (isinstance(switches, Yolov3Switches) and switches.p6):
         return published
     return as_anchors(kmeans_shapes(sizes, len(shapes)).reshape(len(published), -1, 2))
 

@@ -76,6 +76,6 @@ def _blueprint(header: Mapping[str, Any], path: Path) -> Blueprint:
     switches = parse_settings(type(ARCHITECTURES[name].switches), header["switches"], str(path))
     anchors = as_anchors(header["anchors"])
     blueprint = Blueprint(name, switches, tuple(header["class_names"]), int(header["size"]), anchors)
-    if np.shape(anchors) != np.shape(published_anchors(blueprint)):
-        raise ValueError("wrong number of anchors")
+    if blueprint.size < 1 or np.shape(anchors) != np.shape(published_anchors(blueprint)):
+        raise ValueError("impossible size or anchors")
     return blueprint

@@ -41,7 +41,7 @@ class Yolov4Switches(YoloSwitches):
     block: Literal["csp", "eca"] = "csp"
     block_attn: Literal["eca", "se", "cbam"] = "eca"
     spp: Literal["none", "max", "dc"] = "none"
-    dilations: tuple[PositiveInt, ...] = Field((2, 3, 4), min_length=1)
+    dilations: Annotated[tuple[PositiveInt, ...], Field(min_length=1)] = (2, 3, 4)
     csatt: bool = False
     pan: bool = False
 

@@ -23,7 +23,7 @@ class Augmenter:
         self._size = blueprint.size
 
     def __call__(self, index: int, strength: float, rng: np.random.Generator) -> Labelled:
-        """At strength 0 the picture is, but for a flip, exactly what a runtime would give the network."""
+        """At strength 0 the picture is exactly what a runtime would give the network."""
         recipe = self._recipe
         if rng.random() < strength * recipe.mosaic:
             picture = self._mosaic(index, strength, rng)
@@ -32,7 +32,7 @@ class Augmenter:
                 picture = mix(picture, other, rng.beta(32, 32))
         else:
             picture = self._single(index, strength, rng)
-        return mirrored(picture) if rng.random() < recipe.flip else picture
+        return mirrored(picture) if rng.random() < strength * recipe.flip else picture
 
     def _single(self, index: int, strength: float, rng: np.random.Generator) -> Labelled:
         height, width = self._pictures[index].image.shape[:2]

@@ -33,6 +33,7 @@ class Display:
         self._console.print(message)
 
     def advance(self, schedule: Schedule, terms: Mapping[str, float]) -> None:
-        epoch = schedule.step / schedule.steps_per_epoch
         losses = "  ".join(f"{name} {value:.3g}" for name, value in terms.items())
-        self._bar.update(self._task, completed=schedule.progress, description=f"epoch {epoch:.1f}  {losses}")
+        self._bar.update(
+            self._task, completed=schedule.progress, description=f"epoch {schedule.epoch:.1f}  {losses}"
+        )

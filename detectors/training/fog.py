@@ -14,8 +14,9 @@ def add_fog(
     airlight: float = 210.0,
     rng: np.random.Generator | None = None,
 ) -> np.ndarray:
-    """A foggy copy of a uint8 picture of level ground: `image * t + airlight * (1 - t)`, `t = exp(-density * depth)`.
+    """A foggy copy of a uint8 picture of level ground.
 
+    The result is `image * t + airlight * (1 - t)`, with `t = exp(-density * depth)`.
     Depth is 1 at the horizon (a share of the height, from the top) and above it, and falls to 0.2 at the
     bottom edge. A density of 3 leaves 5% of the contrast at the horizon. With `rng`, the fog is patchy.
     """

@@ -6,8 +6,6 @@ import time
 from collections.abc import Mapping
 from statistics import fmean
 
-import torch
-
 from detectors.evaluation.scoring import score
 from detectors.paper.checkpoint import save_model
 from detectors.paper.tensor_file import write_tensors
@@ -90,7 +88,7 @@ class Keeper:
     def _validate(self) -> Validation:
         started = time.monotonic()
         record, model, samples = self._record, self._learner.average.model, self._plan.dataset.val
-        device: torch.device = next(model.parameters()).device
+        device = next(model.parameters()).device
         detections = predict(model, samples, device, self._learner.dtype)
         scores = score(samples, detections, model.blueprint.class_names)
         latest = Validation(step=self._schedule.step, ap=scores.ap, ap50=scores.ap50, ap75=scores.ap75)
@@ -104,7 +102,7 @@ class Keeper:
         save_curves(self._folder.curves, record)
         self._display.say(
             f"{self._schedule.progress:4.0%}  step {latest.step}  "
-            f"epoch {latest.step / self._schedule.steps_per_epoch:.1f}  AP50 {latest.ap50:.3f}  AP {latest.ap:.3f}"
+            f"epoch {self._schedule.epoch:.1f}  AP50 {latest.ap50:.3f}  AP {latest.ap:.3f}"
             + ("  best" if record.best is latest else "")
         )
         if self._plan.job.minutes:  # only then may the clock decide anything: other runs are repeatable

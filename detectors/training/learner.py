@@ -17,8 +17,8 @@ from detectors.paper.model import PaperModel
 from detectors.training.batches import Batch
 from detectors.training.ema import WeightAverage
 from detectors.training.hardware import fast_dtype
+from detectors.training.optimisers import make_optimisers
 from detectors.training.plan import Plan
-from detectors.training.recipe import Recipe
 from detectors.training.schedule import Schedule
 from detectors.training.team import Team
 
@@ -35,7 +35,7 @@ class Learner:
         self.average = WeightAverage(model, plan.recipe.ema)
         self._shared = DistributedDataParallel(model) if team.size > 1 else None
         self._trained = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
-        self._optimiser = _optimiser(self._trained, plan.recipe)
+        self._optimisers = make_optimisers(model, plan.recipe, self.dtype)
         self._scaler = torch.amp.GradScaler(team.device.type, enabled=self.dtype == torch.float16)
         self._norms = [
             (part, part.momentum or 0) for part in model.modules() if isinstance(part, nn.BatchNorm2d)
@@ -63,9 +63,7 @@ class Learner:
         tensors = {f"model/{name}": tensor for name, tensor in self.model.state_dict().items()}
         tensors |= {f"average/{name}": tensor for name, tensor in self.average.model.state_dict().items()}
         for name, weight in self._trained.items():
-            tensors |= {
-                f"optimiser/{key}/{name}": value for key, value in self._optimiser.state[weight].items()
-            }
+            tensors |= {f"optimiser/{key}/{name}": value for key, value in self._state_of(weight).items()}
         return tensors
 
     def restore(self, tensors: Mapping[str, Tensor]) -> None:
@@ -84,11 +82,19 @@ class Learner:
                 if key == "step"
                 else torch.empty_like(weight).copy_(tensor)
             )
-            self._optimiser.state[weight][key] = laid_out
+            self._state_of(weight)[key] = laid_out
+
+    def _state_of(self, weight: Tensor) -> dict[str, Tensor]:
+        return next(
+            optimiser.state[weight]
+            for optimiser in self._optimisers
+            if any(weight is member for group in optimiser.param_groups for member in group["params"])
+        )
 
     def _follow(self, schedule: Schedule) -> None:
-        for group in self._optimiser.param_groups:
-            group["lr"] = group["full_rate"] * schedule.rate_factor()
+        for optimiser in self._optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = group["full_rate"] * schedule.rate_factor()
         for norm, momentum in self._norms:  # forget the made-up first statistics at once
             norm.momentum = max(momentum, 1 / (1 + schedule.step / 4))
         for loss in self._wise_losses:
@@ -108,16 +114,18 @@ class Learner:
         return terms
 
     def _apply_gradients(self) -> bool:
-        self._scaler.unscale_(self._optimiser)
+        for optimiser in self._optimisers:
+            self._scaler.unscale_(optimiser)
         weights = list(self._trained.values())
         norm = nn.utils.get_total_norm([weight.grad for weight in weights if weight.grad is not None])
         finite = math.isfinite(norm)
         if finite:
             if norm > MAX_GRADIENT_NORM:
                 nn.utils.clip_grads_with_norm_(weights, MAX_GRADIENT_NORM, norm)
-            self._scaler.step(self._optimiser)
+            for optimiser in self._optimisers:
+                self._scaler.step(optimiser)
         self._scaler.update()
-        self._optimiser.zero_grad()
+        self.model.zero_grad()
         self._skipped = 0 if finite else self._skipped + 1
         if self._skipped >= MAX_SKIPPED_STEPS:
             raise DetectorError(
@@ -125,19 +133,3 @@ class Learner:
                 f"lower rate, such as --set rate={self._plan.recipe.rate / 5:g}."
             )
         return finite
-
-
-def _optimiser(weights: Mapping[str, nn.Parameter], recipe: Recipe) -> torch.optim.Optimizer:
-    members = defaultdict(list)
-    for name, weight in weights.items():
-        pretrained = recipe.pretrained and name.startswith("backbone.trunk.")
-        rate = recipe.rate * (recipe.backbone_rate if pretrained else 1)
-        members[rate, recipe.weight_decay if weight.ndim > 1 else 0.0].append(weight)
-    groups = [
-        {"params": group, "full_rate": rate, "weight_decay": decay}
-        for (rate, decay), group in members.items()
-    ]
-    if recipe.optimiser == "adamw":
-        return torch.optim.AdamW(groups, betas=(recipe.momentum, 0.99), fused=True)
-    nesterov = recipe.nesterov and recipe.momentum > 0
-    return torch.optim.SGD(groups, momentum=recipe.momentum, nesterov=nesterov, fused=True)

@@ -97,12 +97,13 @@ def _introduction(plan: Plan, team: Team, learner: Learner, schedule: Schedule) 
     limits = [f"{plan.max_steps} steps"] if plan.max_steps else []
     limits += [f"{plan.job.minutes:g} minutes"] if plan.job.minutes else []
     devices = f"{team.size} x {team.device.type}" if team.size > 1 else str(team.device)
+    action = f"Resuming from step {schedule.step}:" if schedule.step else "Training"
+    dataset, blueprint = plan.dataset, plan.blueprint
     return (
-        f"{'Resuming' if schedule.step else 'Training'} {plan.blueprint.architecture} at size {plan.blueprint.size}"
-        f"{f' from step {schedule.step}' if schedule.step else ''}: {len(plan.dataset.train)} pictures, "
-        f"{len(plan.dataset.val)} to validate, {len(plan.blueprint.class_names)} classes; {' or '.join(limits)}, "
-        f"{plan.images_per_step} pictures a step, {plan.recipe.optimiser}, "
-        f"{str(learner.dtype).removeprefix('torch.')} on {devices}."
+        f"{action} {blueprint.architecture} at size {blueprint.size} for {' or '.join(limits)}. "
+        f"Pictures: {len(dataset.train)}, and {len(dataset.val)} to validate. "
+        f"Classes: {len(dataset.class_names)}. {plan.images_per_step} pictures a step, "
+        f"{plan.recipe.optimiser}, {str(learner.dtype).removeprefix('torch.')} on {devices}."
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -34,7 +35,7 @@ def save_preview(
 def _tile(sample: Sample, found: sv.Detections, info: ModelInfo) -> np.ndarray:
     scale = min((TILE_WIDTH - 4) / sample.width, (TILE_HEIGHT - 4) / sample.height)
     size = max(1, int(sample.width * scale)), max(1, int(sample.height * scale))
-    tile = cv2.resize(read_image(sample.path), size, interpolation=cv2.INTER_AREA)
+    tile: Any = cv2.resize(read_image(sample.path), size, interpolation=cv2.INTER_AREA)
     assert found.confidence is not None and found.class_id is not None
     sure = found.confidence >= info.confidence
     class_ids, scores = found.class_id[sure], found.confidence[sure]

@@ -41,7 +41,7 @@ class Recipe(BaseModel):
     sum_over_batch: bool
     loss_gains: dict[Literal["box", "objectness", "class", "proposal_box"], NonNegativeFloat]
 
-    optimiser: Literal["sgd", "adamw"]
+    optimiser: Literal["sgd", "adamw", "muon"]
     rate: PositiveFloat
     final_rate: Share
     decay: Literal["cosine", "steps"]
@@ -66,12 +66,13 @@ class Recipe(BaseModel):
     saturation: Share
     brightness: Share
     fade_steps: NonNegativeInt
+    plain_steps: NonNegativeInt
 
     validations: PositiveInt
 
 
 def resolve_settings(job: Job, small_set: bool) -> tuple[Switches, Recipe]:
-    """Later sources win: the default recipe, the paper's, their small-set values, the user's file, the job."""
+    """Later sources win: the default recipe, the paper's, their small-set values, the user's own."""
     architecture = find_architecture(job.architecture)
     shipped = resources.files("configs") / "recipes"
     default, default_small = _read(shipped / "default.yaml")

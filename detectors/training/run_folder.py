@@ -72,7 +72,7 @@ class RunFolder:
             raise DetectorError(
                 f"{self.path} holds a finished run without its {self.best.name}. Choose another --out."
             )
-        return record
+        return record if self.best.exists() else record.model_copy(update={"best": None})
 
     def write_record(self, record: Record) -> None:
         partial = self.record.with_name(f".{self.record.name}.partial")

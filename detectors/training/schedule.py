@@ -19,6 +19,10 @@ class Schedule:
     """How much of the time for training is used; always 0 without a time limit."""
 
     @property
+    def epoch(self) -> float:
+        return self.step / self.steps_per_epoch
+
+    @property
     def progress(self) -> float:
         return min(max(self.step / self.max_steps if self.max_steps else 0, self.time_share), 1.0)
 
@@ -45,6 +49,5 @@ class Schedule:
         It fades so that the model ends on pictures like those it will meet. A run shorter than the fade
         never reaches full strength, which suits it: such a run underfits.
         """
-        if not self.recipe.fade_steps:
-            return 1.0
-        return min(max((self.total_steps - step) / self.recipe.fade_steps, 0.0), 1.0)
+        until_plain = self.total_steps - self.recipe.plain_steps - step
+        return min(max(until_plain / max(self.recipe.fade_steps, 1), 0.0), 1.0)

@@ -44,8 +44,9 @@ def starting_model(plan: Plan, resumed_anchors: Anchors | None = None) -> PaperM
 
 
 def resnet_weights_file() -> str:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # the variable of that name is read only on import
     if isinstance(cached := try_to_load_from_cache(RESNET_WEIGHTS, "model.safetensors"), str):
         return cached
     try:
@@ -62,8 +63,8 @@ def _from_checkpoint(blueprint: Blueprint, path: Path) -> PaperModel:
     source = load_model(path)
     if type(source.blueprint.switches) is not type(blueprint.switches):
         raise DetectorError(
-            f"{path} holds {source.blueprint.architecture}, which shares no layers with {blueprint.architecture}. "
-            "Give --init a checkpoint of the same model or of its baseline."
+            f"{path} holds {source.blueprint.architecture}, which shares no layers with "
+            f"{blueprint.architecture}. Give --init a checkpoint of the same model or of its baseline."
         )
     same_classes = source.blueprint.class_names == blueprint.class_names
     if same_classes and source.blueprint.switches == blueprint.switches:

@@ -9,6 +9,8 @@ from torch import Tensor, nn
 class ImplicitConv(nn.Conv2d):
     """`scale * conv(x + shift)`, with a learned shift for each input and scale for each output."""
 
+    bias: Tensor
+
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(inputs, outputs, kernel_size=1)
         self.shift = nn.Parameter(torch.empty(inputs).normal_(0, 0.02))

@@ -63,7 +63,7 @@ class Classifier(nn.Module):
             references = torch.cat([proposed, targets.objects(image).boxes])
             sample = sample_references(references, targets, image, self.matcher, self.samples, 0.25)
             # True boxes join the proposals, but as AT-FC neighbours they would give the answer away.
-            chosen.append((references[sample.index], sample.index < len(proposed)))
+            chosen.append((references[sample.rows], sample.rows < len(proposed)))
             samples.append(sample)
         logits, deltas = self(features, chosen)
         _, true_boxes, labels = map(torch.cat, zip(*samples, strict=True))

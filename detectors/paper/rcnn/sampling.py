@@ -13,8 +13,8 @@ from detectors.paper.targets import Targets
 
 
 class Sampled(NamedTuple):
-    index: Tensor
-    """Into the references, positives first."""
+    rows: Tensor
+    """Of the references, positives first."""
     true_boxes: Tensor
     """One for each positive."""
     labels: Tensor

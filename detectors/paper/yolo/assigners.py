@@ -38,14 +38,26 @@ def assign_by_ratio(predictions: Predictions, targets: Targets) -> Matches:
 
 
 def assign_best_anchor(predictions: Predictions, targets: Targets) -> Matches:
-    """YOLOv4: the one anchor of the most similar shape, in the centre's cell."""
+    """YOLOv4: the one anchor of the most similar shape, in the centre's cell.
+
+    A box whose place is taken moves to its next best anchor, since one prediction cannot learn two boxes.
+    """
     size, anchors = sides(targets.boxes)[:, None], predictions.anchors.flatten(0, 1)
     shared = area(torch.minimum(size, anchors))
-    best = (shared / (area(size) + area(anchors) - shared)).argmax(dim=1)
-    level, anchor = best // predictions.anchors.shape[1], best % predictions.anchors.shape[1]
-    _, cell, limits = _locate(predictions, targets.boxes, level)
-    target = torch.arange(len(best), device=best.device)
-    return Matches(target, _index(predictions, level, cell, limits, anchor))
+    preferences = (shared / (area(size) + area(anchors) - shared)).argsort(
+        dim=1, descending=True, stable=True
+    )
+    target = torch.arange(len(size), device=size.device)
+    refusals, per_level = torch.zeros_like(target), predictions.anchors.shape[1]
+    for _ in range(per_level):
+        choice = preferences[target, refusals]
+        _, cell, limits = _locate(predictions, targets.boxes, choice // per_level)
+        index = _index(predictions, choice // per_level, cell, limits, choice % per_level)
+        places = (targets.image_ids * len(predictions.priors) + index).unique(return_inverse=True)[1]
+        claim = refusals * len(target) + target  # the lowest wins: first choices, then earlier boxes
+        refused = claim != claim.scatter_reduce(0, places, claim, "amin", include_self=False)[places]
+        refusals = refusals + refused
+    return Matches(target, index)
 
 
 def assign_by_simota(predictions: Predictions, targets: Targets) -> Matches:
