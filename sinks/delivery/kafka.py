@@ -2,24 +2,35 @@
 
 import logging
 import ssl
+import time
+from collections import deque
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from kafka import KafkaProducer, errors
-from kafka.net.compat import KafkaNetClient
-from kafka.net.manager import KafkaConnectionManager
-from kafka.net.selector import NetworkSelector
+from kafka import errors
 
 from sinks.delivery.destination import RefusedError, UnavailableError, quoted
+from sinks.delivery.kafka_producer import CONNECT_MS, Producer
 from sinks.store import StoredEvent
 
-_CONNECT_MS = 8_000
 _ANSWER_MS = 30_000
-_BATCH_BYTES = 1_000_000
 _LOGIN_RETRY_S = 30.0
 _REFUSALS = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError, errors.InvalidRecordError)
+
+_PRODUCER_SETTINGS: dict[str, Any] = {
+    "client_id": "scenewatch",
+    "enable_idempotence": True,
+    "acks": "all",
+    # Nothing leaves before `flush`, and then as one batch a partition.
+    "linger_ms": _ANSWER_MS,
+    "batch_size": 1_000_000,
+    "request_timeout_ms": _ANSWER_MS,
+    "max_block_ms": CONNECT_MS,
+    "reconnect_backoff_max_ms": 1000,
+    "metrics_enabled": False,
+}
 
 
 @dataclass(frozen=True)
@@ -42,24 +53,22 @@ class KafkaTopic:
         self.title = f"Kafka topic {topic} at {','.join(servers)}"
         self._topic = topic
         self._secrets = [login.password] if login else []
-        self._producer: _Producer | None = None
+        self._servers = deque(servers)
+        self._producer: Producer | None = None
         self._acknowledged: set[int] = set()
         """Positions that got through in a call that failed, and so need not be sent twice."""
-        self._connection: dict[str, Any] = {
-            "bootstrap_servers": list(servers),
-            "client_id": "scenewatch",
+        self._settings = _PRODUCER_SETTINGS | {
             "security_protocol": ("SASL_" if login else "") + ("SSL" if tls else "PLAINTEXT"),
             "ssl_context": tls,
         }
         if login:
-            self._connection |= {
+            self._settings |= {
                 "sasl_mechanism": login.mechanism,
                 "sasl_plain_username": login.username,
                 "sasl_plain_password": login.password,
             }
-            # Its debug records spell out each request, the login included.
-            library_log = logging.getLogger("kafka")
-            library_log.setLevel(max(logging.INFO, library_log.getEffectiveLevel()))
+            # The library's records spell out the login request, and whatever the broker says back.
+            logging.getLogger("kafka").setLevel(logging.CRITICAL)
 
     def send(self, events: Sequence[StoredEvent]) -> None:
         try:
@@ -76,36 +85,44 @@ class KafkaTopic:
 
     def _produce(self, events: Sequence[StoredEvent]) -> None:
         producer = self._producer = self._producer or self._connect()
+        failures: list[Exception] = []
+
+        def halt(failure: Exception) -> None:
+            # On the producer's own thread, so that no later event can overtake the one that failed.
+            failures.append(failure)
+            producer.close(timeout=0)
+
         producer.partitions_for(self._topic)
         futures = [producer.send(self._topic, event.body.encode(), event.source.encode()) for event in events]
-        producer.flush(_ANSWER_MS / 1000)
+        for future in futures:
+            future.add_errback(halt)
+        deadline = time.monotonic() + _ANSWER_MS / 1000
+        # More than once, as `flush` returns early when a batch is too large for the topic and is split.
+        while not all(future.is_done for future in futures) and (left_s := deadline - time.monotonic()) > 0:
+            producer.flush(left_s)
         if all(future.succeeded() for future in futures):
             return
         self._acknowledged.update(e.position for e, f in zip(events, futures, strict=True) if f.succeeded())
-        failures = [future.exception for future in futures if future.failed()]
+        failures = failures + [future.exception for future in futures if future.failed()]
         refusal = next((failure for failure in failures if isinstance(failure, _REFUSALS)), None)
         raise refusal or next(iter(failures), errors.KafkaTimeoutError("no acknowledgement"))
 
-    def _connect(self) -> "_Producer":
-        _check_connection(self._connection)
-        return _Producer(
-            **self._connection,
-            kafka_client=_Client,
-            enable_idempotence=True,
-            acks="all",
-            # Nothing leaves before `flush`, and then as one batch a partition. So a batch that fails
-            # has none behind it that could overtake.
-            linger_ms=_ANSWER_MS,
-            batch_size=_BATCH_BYTES,
-            request_timeout_ms=_ANSWER_MS,
-            bootstrap_timeout_ms=_CONNECT_MS,
-            max_block_ms=_CONNECT_MS,
-            reconnect_backoff_max_ms=1000,
-            metrics_enabled=False,
-        )
+    def _connect(self) -> Producer:
+        """To the first server that answers, which is then tried first next time."""
+        for _ in range(len(self._servers) - 1):
+            with suppress(errors.RetriableError, OSError):
+                return self._connect_to(self._servers[0])
+            self._servers.rotate(-1)
+        return self._connect_to(self._servers[0])
+
+    def _connect_to(self, server: str) -> Producer:
+        try:
+            return Producer(bootstrap_servers=server, **self._settings)
+        except errors.KafkaProtocolError:  # Some compatible brokers garble their answer to a newer greeting.
+            return Producer(bootstrap_servers=server, api_version=(2, 3), **self._settings)
 
     def _explained(self, error: Exception) -> Exception:
-        cause = quoted(error, self._secrets)
+        cause = quoted(error, self._secrets).removesuffix(": None")
         if isinstance(error, _REFUSALS):
             return RefusedError(cause)
         if isinstance(error, errors.SaslAuthenticationFailedError | errors.UnsupportedSaslMechanismError):
@@ -122,30 +139,3 @@ class KafkaTopic:
         return UnavailableError(
             f"{cause}. Check that the broker is up, and its address, TLS and login settings"
         )
-
-
-class _Producer(KafkaProducer):
-    def flush(self, timeout: float | None = None) -> None:
-        """Never raises, as `close` would then leave its thread running. The futures say what happened."""
-        with suppress(errors.KafkaError):
-            super().flush(timeout)
-
-
-class _Client(KafkaNetClient):
-    def connection_delay(self, node_id: int) -> float:
-        """The producer polls for this many milliseconds while a broker is away: near 0, it burns a core."""
-        return max(50.0, super().connection_delay(node_id))
-
-
-def _check_connection(settings: dict[str, Any]) -> None:
-    """Raise the reason why no broker can be used, which the producer would report only as a timeout."""
-
-    async def connect(node_id: str) -> None:
-        await manager.get_connection(node_id, _CONNECT_MS, refresh_metadata_on_err=False)
-
-    with closing(NetworkSelector()) as net, closing(KafkaConnectionManager(net, **settings)) as manager:
-        *others, last = manager.cluster.bootstrap_brokers()
-        for broker in others:
-            with suppress(errors.RetriableError, OSError):
-                return net.run(connect, broker.node_id)
-        return net.run(connect, last.node_id)
