@@ -9,6 +9,7 @@ import typer
 from detectors.errors import DetectorError
 from pipeline.cli.deliver import deliver
 from pipeline.cli.evaluate import evaluate
+from pipeline.cli.events import events
 from pipeline.cli.export import export
 from pipeline.cli.label import label
 from pipeline.cli.logs import start_logging
@@ -28,6 +29,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(run)
+app.command()(events)
 app.command()(deliver)
 app.command()(train)
 app.command("eval")(evaluate)

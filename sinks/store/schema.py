@@ -17,8 +17,10 @@ CREATE TABLE events (
     stored_at REAL NOT NULL DEFAULT ((julianday('now') - 2440587.5) * 86400),  -- Unix time.
     body TEXT NOT NULL  -- The event's JSON, exactly as it is published.
 );
-CREATE INDEX events_by_source ON events (source);
-CREATE INDEX events_by_type ON events (type);
+-- Each lists one value's events in order, with the columns that a narrower filter would test.
+CREATE INDEX events_by_source ON events (source, position, type, label);
+CREATE INDEX events_by_type ON events (type, position, label);
+CREATE INDEX events_by_label ON events (label, position);
 CREATE INDEX events_by_time ON events (time);
 
 CREATE TABLE sources (name TEXT PRIMARY KEY, record TEXT NOT NULL);
