@@ -68,10 +68,14 @@ def main() -> None:
     arguments = parser.parse_args()
 
     rows, frames, first_at = [], 0, 0.0
-    for frames, result in enumerate(_results(arguments.peer, arguments.clip, arguments.classes.split(",")), 1):
+    for frames, result in enumerate(
+        _results(arguments.peer, arguments.clip, arguments.classes.split(",")), 1
+    ):
         first_at = first_at or time.perf_counter()
         if arguments.mot and result.boxes.id is not None:
-            for track_id, (x1, y1, x2, y2) in zip(result.boxes.id.tolist(), result.boxes.xyxy.tolist(), strict=True):
+            for track_id, (x1, y1, x2, y2) in zip(
+                result.boxes.id.tolist(), result.boxes.xyxy.tolist(), strict=True
+            ):
                 rows.append(f"{frames},{track_id:.0f},{x1},{y1},{x2 - x1},{y2 - y1},1,-1,-1,-1\n")
     if arguments.mot:
         arguments.mot.write_text("".join(rows))

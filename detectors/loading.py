@@ -15,7 +15,7 @@ from detectors.weights import Weights, find_weights
 if TYPE_CHECKING:
     from detectors.runtimes.base import NetworkDetector
 
-_PRECISIONS = {"openvino": ("auto", "bf16", "f32"), "torch": ("auto", "f16", "bf16", "f32")}
+_PRECISIONS = {"openvino": ("auto", "int8", "bf16", "f32"), "torch": ("auto", "f16", "bf16", "f32")}
 
 
 def load_network(model: str | Weights) -> Network:
@@ -41,8 +41,12 @@ def load_detector(
     nms_iou: float | None = None,
     precision: str = "auto",
     size: int | None = None,
+    allow_int8: bool = False,
 ) -> NetworkDetector:
-    """A detector for a model's name, hub id or path. Settings left at None are the model's own."""
+    """A detector for a model's name, hub id or path. Settings left at None are the model's own.
+
+    Precision `auto` is the fastest kind of float, or with `allow_int8` the fastest of all.
+    """
     runtime, device = choose_runtime(runtime, device)
     if precision not in _PRECISIONS[runtime]:
         raise DetectorError(
@@ -61,6 +65,7 @@ def load_detector(
     from detectors.runtimes.openvino_runtime import OpenVinoDetector
 
     converted = ConvertedModel(weights)
+    precision = "fastest" if precision == "auto" and allow_int8 else precision
     return OpenVinoDetector(converted, _adjusted(converted.info, nms_iou, size), min_score, precision)
 
 

@@ -1,9 +1,16 @@
-"""Which frames the detector sees."""
+"""Which frames the detector sees: more when things move fast or close together, few when nothing moves."""
 
+import math
 from dataclasses import dataclass
 
-_BUSY_S = 0.2
+_FASTEST_S = 0.1
+_CROWDED_S = 0.2
+_CALM_S = 0.4
 _HEARTBEAT_S = 5.0
+_STRIDE = 1.0
+"""How many of its own sizes the fastest object may move between detections."""
+_PACE_MEMORY_S = 8.0
+_CROWD_MEMORY_S = 2.0
 _EARLY = 0.85
 """Frames rarely fall on the interval, so take one that is nearly due."""
 
@@ -13,13 +20,29 @@ class Scheduler:
     detected_s: float | None = None
     settling: int = 0
     """Detections still owed to a scene that has stopped changing, so that what stands in it is confirmed."""
+    pace: float = 0.0
+    """The recent top speed. It is remembered, since the next vehicle will be as fast as the last."""
+    paced_s: float = 0.0
+    crowded_s: float | None = None
 
     def is_due(self, time_s: float, changed: bool) -> bool:
         """`changed` compares the picture with the one last detected on."""
         if self.detected_s is None:
             return True
-        return time_s - self.detected_s >= _EARLY * (_BUSY_S if changed or self.settling else _HEARTBEAT_S)
+        interval_s = self._busy_interval_s(time_s) if changed or self.settling else _HEARTBEAT_S
+        return time_s - self.detected_s >= _EARLY * interval_s
 
     def detected(self, time_s: float, changed: bool) -> None:
         self.settling = 2 if changed else max(0, self.settling - 1)
         self.detected_s = time_s
+
+    def tracked(self, time_s: float, pace: float, crowded: bool) -> None:
+        """Take the tracker's view of a detection: the top speed, in sizes a second, and any crowding."""
+        self.pace = max(pace, self.pace * math.exp((self.paced_s - time_s) / _PACE_MEMORY_S))
+        self.paced_s = time_s
+        if crowded or self.crowded_s is None:  # A new scene is taken to be crowded until it is known.
+            self.crowded_s = time_s
+
+    def _busy_interval_s(self, time_s: float) -> float:
+        crowded = self.crowded_s is None or time_s - self.crowded_s < _CROWD_MEMORY_S
+        return max(_FASTEST_S, min(_CROWDED_S if crowded else _CALM_S, _STRIDE / max(self.pace, 1e-6)))

@@ -20,11 +20,15 @@ _UNKNOWN_SPEED = 3.0
 """Box sizes a second, for a track whose velocity is a guess."""
 _SIZE_NOISE = 0.17
 _SIZE_DRIFT = 0.3
-_APPEARANCE_COST = 30.0
+_APPEARANCE_COST = 40.0
 _CLASS_COST = 1.5
-_NEWCOMER_COST = 2.0
-_CONFIDENT_LIMIT = 14.0
-_WEAK_LIMIT = 9.0
+_NEWCOMER_COST = 3.0
+_ABSENCE_COST = 1.5
+"""For each second that a track has been missing."""
+_ECHO_COST = 1.0
+_SCORE_GAIN = 2.0
+_CONFIDENT_LIMIT = 15.0
+_WEAK_LIMIT = 10.0
 
 
 def match(time_s: float, tracks: Motion, seen: Sightings, confidence: float) -> tuple[np.ndarray, np.ndarray]:
@@ -72,9 +76,14 @@ def _costs(time_s: float, tracks: Motion, seen: Sightings) -> np.ndarray:
     # Heavy tails: a box can halve at once behind an occluder.
     shape = 2 * np.log1p((log_size - expected_log_size) ** 2 / size_spread / 2).sum(axis=1)
     look = _APPEARANCE_COST * np.abs(tracks.appearance - seen.appearance).mean(axis=1)
-    return (
-        place + shape + look + _CLASS_COST * (tracks.class_id != seen.class_id) + _NEWCOMER_COST / tracks.hits
+    prior = (
+        _CLASS_COST * (tracks.class_id != seen.class_id)
+        + _ABSENCE_COST * (tracks.seen_s.max(initial=0) - tracks.seen_s)
+        + _NEWCOMER_COST * ~tracks.confirmed
+        + _ECHO_COST * seen.echo
+        - _SCORE_GAIN * seen.score
     )
+    return place + shape + look + prior
 
 
 def _assign(rows: np.ndarray, columns: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

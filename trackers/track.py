@@ -6,21 +6,16 @@ from dataclasses import dataclass, field
 Point = list[float]
 """time, x1, y1, x2, y2, score"""
 
-_CONFIRMING_HITS = 3
-_CONFIRMING_S = 0.3
-_CONFIRMING_SCORE = 1.15
-"""The best score that a track needs, as a multiple of the model's usual threshold."""
 _SMOOTHING_S = 0.35
 _LONGEST_GUESS_S = 0.4
+_DOUBTFUL_PATH_S = 10
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Track:
     first_s: float
     shown_from_s: float
     """Halfway back to the detection that did not yet see it."""
-    origin: list[float]
-    """The first box."""
     shown_until_s: float = math.inf
     """Halfway to the first detection that missed it, while it is missing."""
     path: list[Point] = field(default_factory=list)
@@ -29,38 +24,36 @@ class Track:
     votes: dict[int, float] = field(default_factory=dict)
     class_id: int = 0
     """The class with the most votes."""
+    label_id: int = 0
     hits: int = 0
     total_score: float = 0.0
-    best_score: float = 0.0
+    evidence: float = 0.0
+    """For its being a real object of its own."""
     confirmed: bool = False
     ended: bool = False
     track_id: int = 0
     """Given when the track is first shown, so that ids have no gaps."""
 
-    def observe(self, point: Point, class_id: int, velocity: list[float]) -> None:
-        score = point[5]
+    def observe(self, point: Point, velocity: list[float]) -> None:
         self.path.append(point)
         self.velocity = velocity
         self.shown_until_s = math.inf
         self.hits += 1
-        self.total_score += score
-        if score > self.best_score:
-            self.best_score = score
-        votes = self.votes
-        votes[class_id] = votes.get(class_id, 0.0) + score * score  # Confident views count for more.
-        if class_id != self.class_id and votes[class_id] > votes.get(self.class_id, 0.0):
-            self.class_id = class_id
+        self.total_score += point[5]
         if len(self.path) > 3:
             self._smooth()
 
-    def is_convincing(self, confidence: float) -> bool:
-        lasted = self.hits >= _CONFIRMING_HITS and self.path[-1][0] - self.first_s >= _CONFIRMING_S
-        if not lasted and not (self.hits >= 2 and self.total_score / self.hits >= (1 + confidence) / 2):
-            return False
-        return self.best_score >= min(_CONFIRMING_SCORE * confidence, (1 + confidence) / 2)
+    def weigh(self, gain: float, echo: bool) -> None:
+        """Count the latest sighting for or against a track that is still in doubt."""
+        now_s = self.path[-1][0]
+        self.evidence = max(0.0, self.evidence + gain)
+        if echo:  # Should it prove real, it must not be shown, and counted, on top of its neighbour.
+            self.shown_from_s = now_s
+        while now_s - self.path[0][0] > _DOUBTFUL_PATH_S:
+            del self.path[0]
 
     def point_at(self, time_s: float) -> Point | None:
-        """The box at a time no earlier than the one last asked for, or None where the object is not in view."""
+        """The box, or None where the object is not in view. Earlier times cannot be asked for afterwards."""
         path = self.path
         while len(path) > 1 and path[1][0] <= time_s:
             del path[0]
@@ -76,12 +69,12 @@ class Track:
         return [time_s, start[1] + across, start[2] + down, start[3] + across, start[4] + down, start[5]]
 
     def _smooth(self) -> None:
-        """Pull the last sighting but one towards the line between its neighbours, the more the closer they are."""
+        """Pull the last sighting but one into line with its neighbours, the more the closer they are."""
         before, middle, after = self.path[-3:]
         pull = 0.75 * math.exp(-(after[0] - before[0]) / 2 / _SMOOTHING_S)
-        line = _between(before, after, middle[0])
+        share = (middle[0] - before[0]) / (after[0] - before[0])
         for side in (1, 2, 3, 4):
-            middle[side] += pull * (line[side] - middle[side])
+            middle[side] += pull * (before[side] + share * (after[side] - before[side]) - middle[side])
 
 
 def _between(start: Point, end: Point, time_s: float) -> Point:

@@ -11,16 +11,15 @@ from itertools import compress
 import numpy as np
 import supervision as sv
 
+from trackers import evidence
+from trackers.labels import Labels
 from trackers.matching import match
 from trackers.motion import Motion
 from trackers.sightings import Sightings
-from trackers.track import Track
+from trackers.track import Point, Track
 
-WEAK_SHARE = 0.4
-"""Detections are useful down to this share of the model's usual threshold."""
-_CONFIDENT = 1.2
-_LOST_S = 2.0
-_TENTATIVE_LOST_S = 0.4
+_LOST_S = 2.2
+_DOUBTFUL_LOST_S = 0.4
 _LONGEST_EXTENSION_S = 0.25
 
 
@@ -43,12 +42,18 @@ class Tracker:
         wanted: Collection[int] | None = None,
         next_id: int = 1,
     ) -> None:
-        """Every class is tracked, so that all votes count, but only tracks voted a `wanted` class are shown."""
+        """`confidence` is the score from which the model is usually right.
+
+        Every class is tracked, so that all votes count, but only tracks voted a `wanted` class are shown.
+        """
         self.next_id = next_id
-        self._names = np.array(class_names)
+        self.pace = 0.0
+        """The speed of the fastest shown track at the last update, in its own sizes a second."""
+        self.crowded = False
+        """Whether a shown track was moving among neighbours that hide it."""
+        self._labels = Labels(class_names, wanted)
         self._extent = np.array(size * 2, np.float32)
         self._confidence = confidence
-        self._wanted = frozenset(range(len(class_names)) if wanted is None else wanted)
         self._motion: Motion | None = None
         self._active: list[Track] = []
         """One per row of `_motion`."""
@@ -58,38 +63,42 @@ class Tracker:
         self._updates = 0
 
     def update(self, time_s: float, detections: sv.Detections) -> None:
-        """Take one frame's detections. `data` may hold each box's `velocity` (pixels a second) and `appearance`."""
-        seen = Sightings.of(detections)
-        extension_s = (
-            0.0 if self._updated_s is None else min((time_s - self._updated_s) / 2, _LONGEST_EXTENSION_S)
-        )
-        unmatched = np.ones(len(seen.score), bool)
-        if self._motion is not None:
-            rows, columns = match(time_s, self._motion, seen, self._confidence * _CONFIDENT)
-            unmatched[columns] = False
+        """Take one frame's detections. `data` may hold each box's `velocity` (px/s) and `appearance`."""
+        seen = Sightings.of(detections, self._confidence)
+        step_s = None if self._updated_s is None else time_s - self._updated_s
+        unclaimed = np.ones(len(seen.score), bool)
+        self.pace, self.crowded = 0.0, False
+        if (motion := self._motion) is not None:
+            rows, columns = match(time_s, motion, seen, evidence.confident_score(self._confidence))
+            unclaimed[columns] = False
+            seen.mark_echoes_of(columns[motion.confirmed[rows]])
             matched = seen[columns]
-            if len(rows):
-                self._motion.observe(time_s, rows, matched)
-            self._record(time_s, self._motion, rows, matched)
-            self._expire(time_s, self._motion, extension_s)
-        if unmatched.any():
-            self._start(time_s, seen[unmatched], extension_s)
+            motion.observe(time_s, rows, matched)
+            self._record(time_s, step_s, motion, rows, matched)
+            self._expire(time_s, step_s, motion)
+        if (new := unclaimed & evidence.may_start(seen, self._confidence)).any():
+            self._start(time_s, step_s, seen[new])
         self._updated_s = time_s
         self._updates += 1
 
     def end_all(self, time_s: float) -> None:
         """End every track after the frame at `time_s`, as at a cut or the end of the footage."""
         for track in self._active:
-            # In a scene too short to confirm anything, such as a still, a confident detection is enough.
-            if track.hits == self._updates and track.best_score >= self._confidence:
+            # In a scene too short to prove anything, such as a still, being seen throughout is enough.
+            if track.hits == self._updates and track.total_score >= track.hits * self._confidence:
                 self._confirm(track)
             track.shown_until_s = min(track.shown_until_s, time_s)
             track.ended = True
         self._motion, self._active, self._updated_s, self._updates = None, [], None, 0
 
-    def release(self, time_s: float) -> tuple[sv.Detections, list[EndedTrack]]:
-        """The boxes of the frame at `time_s`, and the tracks that are now over. Times must rise."""
-        points, visible, ended = [], [], []
+    def release(
+        self, time_s: float, offset: tuple[float, float] = (0, 0)
+    ) -> tuple[sv.Detections, list[EndedTrack]]:
+        """The boxes of the frame at `time_s`, and the tracks that are now over. Times must rise.
+
+        `offset` is added to the boxes, where the camera's motion was taken out of the detections.
+        """
+        points, visible, over = [], [], []
         for track in self._shown:
             if point := track.point_at(time_s):
                 if not track.track_id:
@@ -97,74 +106,83 @@ class Tracker:
                 points.append(point)
                 visible.append(track)
             if track.ended and time_s >= track.shown_until_s:
-                ended.append(track)
-        if ended:
-            self._shown = [
-                track for track in self._shown if not (track.ended and time_s >= track.shown_until_s)
-            ]
-        return self._detections(points, visible), [self._summary(track) for track in ended if track.track_id]
+                over.append(track)
+        for track in over:
+            self._shown.remove(track)
+        ended = [self._summary(track, offset) for track in over if track.track_id]
+        return self._detections(points, visible, offset), ended
 
-    def _record(self, time_s: float, motion: Motion, rows: np.ndarray, seen: Sightings) -> None:
-        points = np.column_stack([np.full(len(rows), time_s), seen.boxes, seen.score]).tolist()
-        velocities = np.nan_to_num(motion.velocity[rows]).tolist()
+    def _record(
+        self, time_s: float, step_s: float | None, motion: Motion, rows: np.ndarray, seen: Sightings
+    ) -> None:
+        velocities = np.nan_to_num(motion.velocity[rows])
+        paces = np.hypot(*velocities.T) / np.sqrt(seen.size.prod(axis=1)) * (motion.hits[rows] > 2)
+        gains = evidence.gained(seen, paces, step_s, self._confidence)
+        points = np.column_stack([np.full(len(rows), time_s), seen.boxes, seen.score])
         tracks = [self._active[row] for row in rows.tolist()]
-        for track, point, class_id, velocity in zip(
-            tracks, points, seen.class_id.tolist(), velocities, strict=True
-        ):
-            track.observe(point, class_id, velocity)
+        columns = (column.tolist() for column in (points, seen.class_id, velocities, gains, seen.echo))
+        for track, point, class_id, velocity, gain, echo in zip(tracks, *columns, strict=True):
+            track.observe(point, velocity)
+            self._labels.vote(track, class_id, point[5])
             if not track.confirmed:
-                if track.is_convincing(self._confidence):
+                track.weigh(gain, echo)
+                if track.evidence >= evidence.NEEDED and track.hits > 1:
                     self._confirm(track)
-                while time_s - track.path[0][0] > 10:  # A doubtful object may stay in view for months.
-                    del track.path[0]
         motion.class_id[rows] = [track.class_id for track in tracks]
+        motion.confirmed[rows] = [track.confirmed for track in tracks]
+        shown = motion.confirmed[rows]
+        self.pace = max(self.pace, paces[shown].max(initial=0))
+        self.crowded |= bool((shown & seen.crowded & (paces > 0.2)).any())
 
     def _confirm(self, track: Track) -> None:
-        if not track.confirmed and track.class_id in self._wanted:
+        if not track.confirmed and self._labels.is_wanted(track):
             track.confirmed = True
             self._shown.append(track)
 
-    def _expire(self, time_s: float, motion: Motion, extension_s: float) -> None:
+    def _expire(self, time_s: float, step_s: float | None, motion: Motion) -> None:
         for row in np.flatnonzero(motion.seen_s < time_s).tolist():
-            track, seen_s = self._active[row], motion.seen_s[row]
-            just_lost = seen_s == self._updated_s
-            if just_lost:
-                track.shown_until_s = time_s - extension_s
-            limit_s = _LOST_S if track.hits >= 3 else _TENTATIVE_LOST_S
-            track.ended = not just_lost and time_s - track.shown_until_s > limit_s
+            track = self._active[row]
+            track.evidence -= evidence.lost(step_s)
+            if motion.seen_s[row] == self._updated_s:
+                track.shown_until_s = time_s - _extension_s(step_s)
+            else:
+                track.ended = time_s - track.shown_until_s > (
+                    _LOST_S if track.confirmed else _DOUBTFUL_LOST_S
+                )
         alive = [not track.ended for track in self._active]
         if not all(alive):
             self._active = list(compress(self._active, alive))
             self._motion = motion[np.array(alive)] if self._active else None
 
-    def _start(self, time_s: float, seen: Sightings, extension_s: float) -> None:
-        first_row = len(self._active)
+    def _start(self, time_s: float, step_s: float | None, seen: Sightings) -> None:
         started = Motion.starting_at(time_s, seen)
-        self._motion = (
-            started[np.arange(len(seen.score))] if self._motion is None else self._motion.joined(started)
-        )
-        self._active += [Track(time_s, time_s - extension_s, box) for box in seen.boxes.tolist()]
-        self._record(time_s, self._motion, np.arange(first_row, len(self._active)), seen)
+        self._motion = started if self._motion is None else self._motion.joined(started)
+        rows = len(self._active) + np.arange(len(seen.score))
+        self._active += [Track(time_s, time_s - _extension_s(step_s)) for _ in rows]
+        self._record(time_s, step_s, self._motion, rows, seen)
 
-    def _label(self, track: Track) -> int:
-        if track.class_id in self._wanted:
-            return track.class_id
-        return max(self._wanted & track.votes.keys(), key=track.votes.__getitem__)
-
-    def _detections(self, points: list[list[float]], tracks: list[Track]) -> sv.Detections:
-        table = np.array(points, np.float32).reshape(-1, 6)
-        class_ids = np.array([self._label(track) for track in tracks], int)
+    def _detections(
+        self, points: list[Point], tracks: list[Track], offset: tuple[float, float]
+    ) -> sv.Detections:
+        table = np.array(points).reshape(-1, 6)
+        class_ids = np.array([track.label_id for track in tracks], int)
         return sv.Detections(
-            xyxy=np.minimum(np.maximum(table[:, 1:5], 0), self._extent),
-            confidence=table[:, 5],
+            xyxy=self._in_picture(table[:, 1:5], offset),
+            confidence=table[:, 5].astype(np.float32),
             class_id=class_ids,
             tracker_id=np.array([track.track_id for track in tracks], int),
-            data={"class_name": self._names[class_ids]},
+            data={"class_name": self._labels.names[class_ids]},
         )
 
-    def _summary(self, track: Track) -> EndedTrack:
-        last = track.path[-1]
-        label = str(self._names[self._label(track)])
-        return EndedTrack(
-            track.track_id, label, tuple(last[1:5]), track.first_s, last[0], track.total_score / track.hits
-        )
+    def _summary(self, track: Track, offset: tuple[float, float]) -> EndedTrack:
+        last_s, box = track.path[-1][0], self._in_picture(np.array(track.path[-1][1:5]), offset).tolist()
+        label, confidence = str(self._labels.names[track.label_id]), track.total_score / track.hits
+        return EndedTrack(track.track_id, label, tuple(box), track.first_s, last_s, confidence)
+
+    def _in_picture(self, boxes: np.ndarray, offset: tuple[float, float]) -> np.ndarray:
+        return np.minimum(np.maximum(boxes + offset * 2, 0), self._extent).astype(np.float32)
+
+
+def _extension_s(step_s: float | None) -> float:
+    """An object came or went between two detections: on average, halfway."""
+    return min((step_s or 0) / 2, _LONGEST_EXTENSION_S)

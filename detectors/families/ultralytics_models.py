@@ -43,13 +43,14 @@ class _CandidateHead(nn.Module):
 class _Layers(nn.Module):
     """Runs Ultralytics layers, each of which names the earlier outputs that it reads."""
 
-    def __init__(self, layers: nn.Sequential) -> None:
+    def __init__(self, layers: Any) -> None:
         super().__init__()
-        self.layers: Any = layers
+        self.body = layers[:-1]
+        self.head = _CandidateHead(layers[-1])
 
     def forward(self, images: Tensor) -> Tensor:
         outputs = [images]
-        for layer in self.layers:
+        for layer in [*self.body, self.head]:
             places = [layer.f] if isinstance(layer.f, int) else layer.f
             inputs = [outputs[place if place < 0 else place + 1] for place in places]
             outputs.append(layer(inputs[0] if isinstance(layer.f, int) else inputs))
@@ -80,6 +81,4 @@ def load_network(path: Path) -> Network:
         nms_iou=None if head.end2end else 0.7,
         resizable=True,
     )
-    model.model[-1] = _CandidateHead(head)
-    # Only the layers are kept: the model's own `to` expects its original head.
     return Network(info, _Layers(model.model).eval().requires_grad_(False))

@@ -15,12 +15,13 @@ from detectors.cache import cached
 from detectors.errors import DetectorError
 from detectors.network import ModelInfo
 from detectors.runtimes.openvino_import import import_openvino
-from detectors.weights import Weights
+from detectors.weights import Weights, find_weights
 
 log = logging.getLogger(__name__)
 
-_REVISION = 1  # Raise this when the same weights would convert to a different graph.
+_REVISION = 2  # Raise this when the same weights would convert to a different graph.
 _ANY_SIZE = "any-size"
+_INT8 = "int8"
 _REFUSED = 3
 
 
@@ -38,11 +39,21 @@ class ConvertedModel:
         """The .xml file of a graph that takes this input size."""
         return (self._common if self.info.resizable else self._entry(f"{width}x{height}")) / "model.xml"
 
+    def int8_graph(self) -> Path | None:
+        """The 8-bit graph, for any input size, if the model has one that passed its check."""
+        if self._weights.family != "ultralytics":
+            return None
+        path = self._entry(_INT8) / "model.xml"
+        return path if path.exists() else None
+
     def _entry(self, size: str) -> Path:
         return cached(f"{self._prefix}/{size}", lambda folder: self._convert_in_child(size, folder))
 
     def _convert_in_child(self, size: str, folder: Path) -> None:
-        log.info("Preparing the model for this CPU. This happens once.")
+        log.info(
+            "%s for this CPU. This happens once.",
+            "Tuning the model" if size == _INT8 else "Converting the model",
+        )
         # -P keeps a user's own `detectors` folder in the working directory off the path.
         command = [sys.executable, "-P", "-m", __name__, str(self._weights.path), size, str(folder)]
         child = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
@@ -70,9 +81,18 @@ def _convert(model: str, size: str, folder: Path) -> None:
     import_openvino().save_model(graph, folder / "model.xml", compress_to_fp16=False)
 
 
+def _quantise(model: str, _: str, folder: Path) -> None:
+    from detectors.runtimes.int8 import quantised
+
+    converted = ConvertedModel(find_weights(model))
+    folder.mkdir()
+    if (graph := quantised(converted.graph(0, 0), converted.info.confidence)) is not None:
+        import_openvino().save_model(graph, folder / "model.xml", compress_to_fp16=False)
+
+
 if __name__ == "__main__":
     try:
-        _convert(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
+        (_quantise if sys.argv[2] == _INT8 else _convert)(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
     except DetectorError as error:
         print(error, file=sys.stderr)
         sys.exit(_REFUSED)

@@ -1,6 +1,7 @@
 """Inference with OpenVINO. Each core runs its own picture, which beats sharing one picture between cores."""
 
 import functools
+import platform
 import queue
 import threading
 from typing import Any
@@ -20,6 +21,12 @@ openvino = import_openvino()
 _COMPILED_SIZES_KEPT = 8
 
 
+def _int8_is_faster() -> bool:
+    """On x86, except with the matrix units that came with Sapphire Rapids, where bf16 wins."""
+    found = np.show_config(mode="dicts").get("SIMD Extensions", {}).get("found", [])
+    return platform.machine().lower() in ("x86_64", "amd64") and "AVX512_SPR" not in found
+
+
 class OpenVinoDetector(NetworkDetector):
     def __init__(
         self, model: ConvertedModel, info: ModelInfo, min_score: float | None = None, precision: str = "auto"
@@ -30,22 +37,31 @@ class OpenVinoDetector(NetworkDetector):
         has_bf16 = "BF16" in self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         if precision == "bf16" and not has_bf16:
             raise DetectorError("This CPU has no bf16 instructions. Leave the precision at auto.")
-        self._precision = ("bf16" if has_bf16 else "f32") if precision == "auto" else precision
-        self.runtime = f"openvino-{self._precision}"
+        self._floats = "bf16" if has_bf16 and precision != "f32" else "f32"
+        self._int8 = (
+            model.int8_graph()
+            if precision == "int8" or (precision == "fastest" and _int8_is_faster())
+            else None
+        )
+        if precision == "int8" and not self._int8:
+            raise DetectorError(
+                "This model has no int8 form that passes the accuracy check. Leave the precision at auto."
+            )
+        self.runtime = f"openvino-{'int8' if self._int8 else self._floats}"
         cores = usable_cores()
         self.concurrency = min(cores, max(4, cores // 4))
         self._compiling = threading.Lock()
         self._requests = functools.lru_cache(_COMPILED_SIZES_KEPT)(self._compile)
 
     def _compile(self, width: int, height: int) -> queue.SimpleQueue[Any]:
-        graph = self._core.read_model(self._model.graph(width, height))
+        graph = self._core.read_model(self._int8 or self._model.graph(width, height))
         graph.reshape([1, 3, height, width])
         steps = openvino.preprocess.PrePostProcessor(graph)
         steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
         steps.input().model().set_layout(openvino.Layout("NCHW"))
         steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255.0)
         settings = {
-            "INFERENCE_PRECISION_HINT": self._precision,
+            "INFERENCE_PRECISION_HINT": self._floats,
             "NUM_STREAMS": self.concurrency,
             "ENABLE_CPU_PINNING": False,  # Decoding and encoding share these cores.
         }

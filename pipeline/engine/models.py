@@ -13,7 +13,7 @@ from detectors.weights import find_weights
 from pipeline.config.settings import Settings
 from pipeline.engine.pool import DetectorPool
 from pipeline.errors import UsageError
-from trackers.tracker import WEAK_SHARE
+from trackers.evidence import WEAK
 
 log = logging.getLogger(__name__)
 
@@ -87,9 +87,14 @@ class Models:
     def _load(self, name: str) -> Model:
         settings, weights = self._settings, find_weights(name)
         detector = load_detector(
-            weights, settings.runtime, settings.device, precision=settings.precision, size=settings.size
+            weights,
+            settings.runtime,
+            settings.device,
+            precision=settings.precision,
+            size=settings.size,
+            allow_int8=True,
         )
         confidence = settings.confidence or detector.info.confidence
-        detector.min_score = confidence * WEAK_SHARE
+        detector.min_score = confidence * WEAK
         is_file = Path(name).suffix.lower() in (".pt", ".safetensors")
         return Model(Path(name).stem if is_file else name, weights.digest, detector, confidence)

@@ -17,7 +17,7 @@ from pipeline.labelling.picking import pick_frames
 from pipeline.labelling.survey import Candidate, Survey
 from pipeline.labelling.teacher import Teacher
 from pipeline.labelling.writer import DatasetWriter
-from trackers.tracker import WEAK_SHARE
+from trackers.evidence import WEAK
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ def label_footage(
     names = detector.class_names
     wanted = [index for name in classes for index in require_class(name, names, "model")]
     confidence = confidence or detector.info.confidence
-    detector.min_score = WEAK_SHARE * confidence
+    detector.min_score = WEAK * confidence
     teacher = Teacher(detector, confidence, wanted or [i for i, name in enumerate(names) if name != "N/A"])
     writer = DatasetWriter(folder)
 

@@ -1,14 +1,10 @@
 """How the content of each detected box moves and looks, for the tracker."""
 
-import cv2
 import numpy as np
 
+from pipeline.measure.flow import flow
+
 _SPOTS = np.array([[0.5, 0.5], [0.32, 0.3], [0.68, 0.3], [0.32, 0.65], [0.68, 0.65]], np.float32)
-_FLOW = {
-    "winSize": (9, 9),
-    "maxLevel": 3,
-    "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03),
-}
 _BANDS = 4
 
 
@@ -23,17 +19,15 @@ def displacements(before: np.ndarray, after: np.ndarray, boxes: np.ndarray) -> n
     spots = (
         boxes[:, None, :2] + _SPOTS * (boxes[:, None, 2:] - boxes[:, None, :2])
     ) * extent  # (N, spots, 2)
-    points = spots.reshape(-1, 1, 2).astype(np.float32)
-    origins, found, _ = cv2.calcOpticalFlowPyrLK(after, before, points, None, **_FLOW)  # type: ignore[call-overload]
-    moves = np.where(found[..., None], points - origins, np.nan).reshape(spots.shape)
-    counts = found.reshape(len(boxes), -1).sum(axis=1)
+    moves = flow(before, after, spots).reshape(spots.shape)
+    counts = (~np.isnan(moves[..., 0])).sum(axis=1)
     # NaN sorts last, so this is the median of the spots that were found.
     medians = np.sort(moves, axis=1)[np.arange(len(boxes)), counts // 2]
     return np.where(counts[:, None] >= 3, medians / extent, np.nan)
 
 
 def appearances(image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-    """The colours of a few bands down the middle of each box, from 0 to 1. Boxes are fractions of the picture."""
+    """The colours, from 0 to 1, of a few bands down each box. Boxes are fractions of the picture."""
     height, width = image.shape[:2]
     across = boxes[:, None, 0] + np.linspace(0.3, 0.7, 5) * (boxes[:, None, 2] - boxes[:, None, 0])
     down = boxes[:, None, 1] + np.linspace(0.12, 0.88, 4 * _BANDS) * (boxes[:, None, 3] - boxes[:, None, 1])

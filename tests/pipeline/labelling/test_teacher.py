@@ -8,7 +8,7 @@ from detectors.loading import load_detector
 from pipeline.labelling.footage import Footage
 from pipeline.labelling.teacher import Teacher
 from tests.pipeline.labelling.scenes import ColourDetector, scene, write_video
-from trackers.tracker import WEAK_SHARE
+from trackers.evidence import WEAK
 
 
 def label(tmp_path, images, picked, rate=5, detector=None):
@@ -54,7 +54,7 @@ def test_time_lapse_frames_are_labelled_as_stills(tmp_path):
 
 def test_tracking_improves_labels_on_real_traffic(shared):
     """Against the boxes that the clips' makers drew. Run with -s to see the figures."""
-    detector = load_detector(str(shared / "models/yolo11n.pt"), min_score=WEAK_SHARE * 0.25)
+    detector = load_detector(str(shared / "models/yolo11n.pt"), min_score=WEAK * 0.25)
     vehicles = [detector.class_names.index(name) for name in ("car", "truck", "bus", "motorcycle")]
     samples, results = [], {"model alone": [], "tracked": []}
     for clip in sorted((shared / "tracking").glob("JamCam*.mp4")):
