@@ -36,10 +36,9 @@ def camera_clip(name: str, size: tuple[int, int] = (1280, 720)) -> Path:
         options = {"preset": "veryfast", "g": str(2 * RATE), "bf": "0", "sc_threshold": "0"}
         stream = output.add_stream("libx264", RATE, options=options, width=size[0], height=size[1])
         stream.codec_context.bit_rate = round(size[0] * size[1] * RATE * _BITS_A_PIXEL)
-        written, first_s = 0, None
+        written = 0
         for frame in source.decode(video=0):
-            first_s = frame.time if first_s is None else first_s
-            shown_s = frame.time - first_s
+            shown_s = (frame.time or 0) - (source.start_time or 0) / av.time_base
             while written <= shown_s * RATE + 0.5:
                 scaled = frame.reformat(*size, "yuv420p")
                 scaled.pts, scaled.time_base = written, Fraction(1, RATE)

@@ -1,13 +1,20 @@
 """How cameras are trusted, and the snapshots, clips and recordings that are kept."""
 
+import ssl
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import ByteSize, Field, field_validator
 
 from pipeline.config.section import Names, Section
+from pipeline.errors import UsageError
 
 MAX_ROLL_S = 120
+_EVENT_TYPES = (
+    "track", "crossing", "zone_enter", "zone_exit", "dwell", "stopped", "wrong_way", "speeding", "congestion",
+    "pedestrian", "visibility", "activity", "proximity", "camera",
+)  # fmt: skip
 Roll = Annotated[float, Field(ge=0, le=MAX_ROLL_S)]
 
 
@@ -16,6 +23,16 @@ class CameraTls(Section):
     """Certificates to trust instead of the system's."""
     unverified_hosts: Names | None = None
 
+    def check(self) -> None:
+        """Not a validator, since the path is not yet relative to its config there."""
+        try:
+            if self.ca_file:
+                ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(self.ca_file)
+        except OSError:
+            raise UsageError(
+                f"camera_tls.ca_file: no certificate can be read from {self.ca_file}. Give a PEM file."
+            ) from None
+
 
 class EvidenceSettings(Section):
     snapshots: Names | None = None
@@ -23,6 +40,15 @@ class EvidenceSettings(Section):
     clips: Names | None = None
     pre_roll_s: Roll = 5.0
     post_roll_s: Roll = 5.0
+
+    @field_validator("snapshots", "clips")
+    @classmethod
+    def _not_misspelt(cls, types: list[str] | None) -> list[str] | None:
+        """Users' own rules bring their own types, so only a near miss is refused."""
+        for name in types or ():
+            if name not in _EVENT_TYPES and (near := get_close_matches(name.lower(), _EVENT_TYPES, 1, 0.85)):
+                raise ValueError(f"no event has the type {name!r}. Write {near[0]!r}")
+        return types
 
 
 class MediaSettings(Section):

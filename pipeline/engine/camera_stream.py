@@ -100,7 +100,8 @@ class CameraStream(Stream):
     def _go_online(self, online: Online) -> None:
         record, view, reel = self.record, online.view, online.reel
         if self._analysis is None:
-            self.live = not online.finite
+            if online.finite:  # Like a file's, its footage is counted from its own start.
+                self.live, self._ends_s = False, self._context.settings.duration
             self._start(view)
             self._open_sinks()
         if reel:
@@ -128,7 +129,7 @@ class CameraStream(Stream):
     def _open_sinks(self) -> None:
         settings, out, name = self._context.settings, self._context.out, self.record.name
         if settings.video:
-            self._add_sink(Recording(out / f"{name}.mp4", self._media, settings.segment_s))
+            self._add_sink(Recording(out / f"{name}.mp4", self._media, settings.segment_s, self.live))
         if settings.mot:
             self._add_sink(MotText(out / f"{name}.mot.txt", append=True))
 
@@ -152,7 +153,7 @@ class CameraStream(Stream):
         for frame, scene in settled:
             greeting, self._greeting = self._greeting, []
             result = self._conclude((frame, scene), frame.picture, greeting)
-            record.last_time = frame.captured and timestamp(frame.captured)
+            record.last_time = timestamp(frame.captured) if frame.captured else None
             record.next_track_id = self._analysis.tracker.next_id
             self._add(result)
 

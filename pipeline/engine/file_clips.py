@@ -22,7 +22,7 @@ class FileClips:
     def cut(self, time_s: float, stem: Path) -> tuple[Path, float] | None:
         while (self._reel is None or self._reel.latest_s < time_s) and next(self._steps, False):
             pass
-        cut = self._reel and self._reel.cut(time_s, stem)
+        cut = self._reel.cut(time_s, stem) if self._reel else None
         while self._reel and self._reel.is_cutting and next(self._steps, False):
             pass
         return cut

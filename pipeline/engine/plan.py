@@ -28,6 +28,17 @@ class Input:
     settings: SourceSettings
 
     @property
+    def shown(self) -> str:
+        return self.location.shown if isinstance(self.location, Address) else str(self.location)
+
+    @property
+    def name(self) -> str:
+        """Safe in a file name, but not yet unique."""
+        location = self.location
+        usual = location.default_name if isinstance(location, Address) else location.stem
+        return _safe(self.settings.name or usual)
+
+    @property
     def key(self) -> str:
         if isinstance(self.location, Path):
             return str(self.location.resolve())
@@ -46,6 +57,7 @@ class Job:
 def find_inputs(settings: Settings) -> list[Input]:
     if not settings.sources:
         raise UsageError("No source was given. Name a video, an image, a folder or a camera's URL.")
+    settings.camera_tls.check()
     inputs: dict[str, Input] = {}
     for source in settings.sources:
         locations: Sequence[Path | Address]
@@ -81,8 +93,7 @@ def plan_jobs(
     # Names that users chose are given first.
     for found in sorted(inputs, key=lambda found: found.settings.name is None):
         if found.key not in records:
-            shown = found.location.shown if isinstance(found.location, Address) else str(found.location)
-            records[found.key] = SourceRecord(names.give(found), shown, found.key)
+            records[found.key] = SourceRecord(names.give(found), found.shown, found.key)
 
     jobs, checked = [], {}
     for found in inputs:
@@ -150,8 +161,7 @@ class _Names:
         self._last_number: dict[str, int] = {}
 
     def give(self, found: Input) -> str:
-        location, chosen = found.location, found.settings.name
-        base = _safe(chosen or (location.default_name if isinstance(location, Address) else location.stem))
+        chosen, base = found.settings.name, found.name
         if chosen and base != chosen:
             raise UsageError(f"The name {chosen!r} cannot be part of a file name. Use {base!r}, for example.")
         if chosen and base.casefold() in self._taken:

@@ -46,7 +46,7 @@ class SourceRecord:
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "SourceRecord":
-        restored = {
+        restored: dict[str, Any] = {
             "tally": Tally(**data["tally"]),
             "stops": tuple(data["stops"]),
             "outputs": tuple(data["outputs"]),

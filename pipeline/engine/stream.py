@@ -144,7 +144,7 @@ class Stream(ABC):
                 event,
                 id=str(uuid.uuid4()),
                 source=self.record.name,
-                time=captured and timestamp(captured),
+                time=timestamp(captured) if captured else None,
                 media_s=round(media_s, 3),
                 frame=frame,
                 box=None if event.box is None else [round(float(value)) for value in event.box],

@@ -14,6 +14,7 @@ _URL = re.compile(
     rf"(?P<scheme>[a-z][a-z0-9+]*)://(?:(?P<login>(?!\[){_LOGIN})@)?(?P<host>[^/?#]*)(?P<rest>.*)",
     re.I | re.S,
 )
+_DEVICE_OPTIONS = {"size": r"\d+x\d+", "rate": r"\d+(\.\d+)?", "format": r"\w+"}
 _SECRET_KEY = r"pass|pwd|token|secret|key|auth|sig|user|usr|login|account|credential|session"
 _QUERY_SECRET = re.compile(rf"((?:{_SECRET_KEY})\w*=)[^&]*", re.IGNORECASE)
 _PATH_SECRET = re.compile(rf"((?:{_SECRET_KEY})[a-z]*=)(?:(?![;_/]\w+=)[^&])*", re.IGNORECASE)
@@ -43,7 +44,8 @@ class Address:
                 f"A source has an unsupported URL. Start it with one of {'://, '.join(_SCHEMES)}://."
             )
         if scheme == "device":
-            device = expand(text.strip()).removeprefix("device://")
+            device = re.sub("(?i)^device://", "", expand(text.strip()))
+            device_options(device)
             return cls(scheme, device, f"device://{device}")
         host = expand(match["host"])
         if not re.fullmatch(r"([\w.-]+|\[[\da-fA-F:.]+(%\w+)?\])(:\d{1,5})?", host):
@@ -74,6 +76,14 @@ class Address:
         # Recorders tell their channels apart by parameters.
         numbers = [value for _, value in parse_qsl(query) if value.isdigit() and len(value) < 4]
         return re.sub(r"[^\w.]+", "-", "-".join([path, *numbers])).strip("-") or "camera"
+
+
+def device_options(device: str) -> dict[str, str]:
+    """The `?size=1280x720&rate=15&format=mjpeg` after a device's name."""
+    options = dict(parse_qsl(device.partition("?")[2], keep_blank_values=True))
+    if not all(re.fullmatch(_DEVICE_OPTIONS.get(key, "(?!)"), value) for key, value in options.items()):
+        raise UsageError(f"device://{device} has a wrong option. Write ?size=1280x720&rate=15&format=mjpeg.")
+    return options
 
 
 def _split_login(login: str) -> list[str]:

@@ -2,7 +2,8 @@
 
 import queue
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from copy import copy
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,12 +18,13 @@ _MOST_WAITING = 12
 
 
 class Recording:
-    """Where encoding falls behind, frames are left out of the video rather than the analysis held up."""
+    """If encoding falls behind a `live` source, frames are left out of the video and analysis goes on."""
 
-    def __init__(self, path: Path, folder: MediaFolder, segment_s: float) -> None:
+    def __init__(self, path: Path, folder: MediaFolder, segment_s: float, live: bool) -> None:
         self._path = path
         self._folder = folder
         self._segment_s = segment_s
+        self._live = live
         self._video: AnnotatedVideo | None = None
         self._ends_s = float("-inf")
         self._waiting: queue.Queue[FrameResult | None] = queue.Queue(_MOST_WAITING)
@@ -32,7 +34,7 @@ class Recording:
     def write(self, result: FrameResult) -> None:
         if result.pixels is not None:
             with suppress(queue.Full):
-                self._waiting.put_nowait(copy(result))
+                self._waiting.put(copy(result), block=not self._live)
 
     def close(self) -> None:
         if self._thread.is_alive():
@@ -40,24 +42,27 @@ class Recording:
             self._thread.join()
 
     def _record(self) -> None:
-        while True:
-            result = self._waiting.get()
-            try:
-                if result is None or result.media_s >= self._ends_s:
-                    self._end_segment()
-                if result is None:
-                    return
+        for result in iter(self._waiting.get, None):
+            with self._surviving():
                 if result.media_s >= self._ends_s:
                     self._ends_s = result.media_s + self._segment_s
+                    self._end_segment()
                     self._start_segment()
                 if self._video:
                     self._video.write(result)
-            except OutputError as error:  # The next segment tries again.
-                self._folder.complain(str(error))
-                with suppress(OutputError):
-                    self._end_segment()
-                if result is None:
-                    return
+        with self._surviving():
+            self._end_segment()
+
+    @contextmanager
+    def _surviving(self) -> Iterator[None]:
+        """A failure ends the segment, and the next one tries again."""
+        try:
+            yield
+        except Exception as error:
+            known = isinstance(error, OutputError)
+            self._folder.complain(str(error) if known else f"Cannot record {self._path}: {error}.")
+            with suppress(Exception):
+                self._end_segment()
 
     def _end_segment(self) -> None:
         video, self._video = self._video, None

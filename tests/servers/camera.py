@@ -118,14 +118,14 @@ def looped_packets(clip, loops=None):
 class Publisher:
     """Sends a clip at its own pace, on a thread, and publishes again whenever the server returns.
 
-    `on_sent(seconds)` hears of each packet, by its place in the looped footage.
+    `on_send(packet)` hears of each packet as it goes.
     """
 
-    def __init__(self, url, clip, loops=None, on_sent=None):
+    def __init__(self, url, clip, loops=None, on_send=None):
         self.connected = threading.Event()
         self.frozen = threading.Event()
         """While set, the connection stays open and silent."""
-        self._url, self._clip, self._loops, self._on_sent = url, clip, loops, on_sent
+        self._url, self._clip, self._loops, self._on_send = url, clip, loops, on_send
         self._stop = threading.Event()
         self.thread = threading.Thread(target=self._run, daemon=True)
         self.thread.start()
@@ -158,10 +158,10 @@ class Publisher:
                 if self._stop.wait(max(0, -late_s)):
                     return
                 if not self.frozen.is_set():
-                    shown_s, packet.stream = packet.pts * tick_s, stream
+                    if self._on_send:
+                        self._on_send(packet)
+                    packet.stream = stream
                     output.mux(packet)
-                    if self._on_sent:
-                        self._on_sent(shown_s)
 
     def __enter__(self):
         wait_until(self.connected.is_set, "the publisher")

@@ -3,7 +3,6 @@
 import errno
 import socket
 import ssl
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ from av.stream import Discard
 
 from pipeline.config.media import CameraTls
 from pipeline.sources.address import Address
+from pipeline.sources.camera.devices import open_device
 from pipeline.sources.camera.failures import BROKEN, UNTRUSTED, CameraError
 from pipeline.sources.camera.secure_hls import SecureHls
 from pipeline.sources.decoder import DECODER_OPTIONS
@@ -23,13 +23,16 @@ from pipeline.sources.decoder import DECODER_OPTIONS
 _TIMEOUTS_S = (8, 5)
 _WEB_TIMEOUTS_S = (10, 14)
 """For opening, and for each packet. HLS is silent between segments."""
-_DEVICE_FORMATS = {"linux": "v4l2", "darwin": "avfoundation", "win32": "dshow"}
+_SEGMENTED = ("hls", "dash")
+_ENDLESS_SIZES = (2**31 - 1, 2**32 - 1, 2**63 - 1)
+"""What some cameras give as the Content-Length of a live stream."""
 _OPTIONS = {
     "rtsp_transport": "tcp",
     "allowed_media_types": "video",
     "live_start_index": "-1",
     "analyzeduration": "100000",
     "fpsprobesize": "0",
+    "read_ahead_limit": "-1",
 }
 
 
@@ -56,16 +59,36 @@ def connect(address: Address, tls: CameraTls) -> Iterator[Connection]:
             if other is not stream:  # HLS would download every variant.
                 other.discard = Discard.all
         kind = container.format.name
-        segmented = kind in ("hls", "dash")
-        sized = not segmented and kind != "mpjpeg" and (container.size or 0) > 0
-        finite = address.is_web and (sized or bool(container.duration))
+        segmented = kind in _SEGMENTED
+        finite = address.is_web and _has_an_end(container, stream)
         bare = container.format.flags & Flags.no_timestamps.value or kind.endswith(("jpeg", "_pipe"))
         yield Connection(container, stream, finite, segmented, finite or not bare)
 
 
+def _has_an_end(container: InputContainer, stream: av.VideoStream) -> bool:
+    kind, size = container.format.name, container.size or 0
+    if kind not in (*_SEGMENTED, "mpjpeg") and size > 0 and size not in _ENDLESS_SIZES:
+        return True
+    # A live MP4 has no index, and gives the length of its first fragment as its own.
+    return bool(container.duration) and ("mp4" not in kind or stream.frames > 0)
+
+
 def _open(address: Address, tls: CameraTls) -> InputContainer:
     if address.scheme == "device":
-        return av.open(address.url, "r", _DEVICE_FORMATS.get(sys.platform), timeout=_TIMEOUTS_S)
+        return open_device(address.url, _TIMEOUTS_S)
+    container = _open_url(address, tls)
+    if not (address.is_web and "mp4" in container.format.name and (container.size or 0) > 0):
+        return container
+    with container:
+        try:
+            next(container.demux())
+            prefix = ""
+        except av.FFmpegError:  # The index is at the end, and the server cannot go back from there.
+            prefix = "cache:"
+    return _open_url(address, tls, prefix)
+
+
+def _open_url(address: Address, tls: CameraTls, prefix: str = "") -> InputContainer:
     verify = address.host not in (host.lower() for host in tls.unverified_hosts or ())
     # The TLS library inside PyAV looks for certificates only where its build machine kept them.
     ca_file = tls.ca_file or ssl.get_default_verify_paths().cafile
@@ -77,7 +100,7 @@ def _open(address: Address, tls: CameraTls) -> InputContainer:
         fetch, options["http_persistent"] = SecureHls(verify, ca_file, timeouts_s[0]), "0"
     began_at = time.monotonic()
     try:
-        return av.open(address.url, options=options, timeout=timeouts_s, io_open=fetch)
+        return av.open(prefix + address.url, options=options, timeout=timeouts_s, io_open=fetch)
     except av.FFmpegError as error:
         if time.monotonic() - began_at >= timeouts_s[0]:  # RTSP calls a silence invalid data.
             raise TimeoutError from None

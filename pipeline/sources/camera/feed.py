@@ -163,7 +163,9 @@ class CameraFeed:
             packet.dts, inside[packet.pts] = None, arrival
             if len(inside) > _MOST_IN_DECODER:
                 del inside[next(iter(inside))]
-            yield from list(decode(reader.opened, packet)) or [None]
+            yield from decode(reader.opened, packet)
+            if undecoded_since_s is not None:
+                yield None
         if reader.opened is not None:
             yield from decode(reader.opened, None)
         if reader.failure:

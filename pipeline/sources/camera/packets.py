@@ -11,7 +11,7 @@ _BEHIND_S = 1.0
 _FAR_BEHIND_S = 3.0
 """Past this, drop everything even though no keyframe has come yet."""
 _MOST_BYTES = 64_000_000
-_MOST_WITHOUT_LOSS = 64
+_MOST_WITHOUT_LOSS = 16
 
 
 class Arrival(NamedTuple):

@@ -13,6 +13,7 @@ import av
 from pipeline.config.media import CameraTls
 from pipeline.sources.address import Address
 from pipeline.sources.camera.connection import Connection, connect
+from pipeline.sources.camera.devices import detached
 from pipeline.sources.camera.failures import ENDED, CameraError, explain
 from pipeline.sources.camera.packets import Arrival, PacketQueue
 from pipeline.sources.camera.timing import CaptureClock, Pacer, PacketClock
@@ -118,7 +119,7 @@ class Reader:
                     continue
                 self._request.recent.append(mark)
             if started := started or packet.is_keyframe:
-                yield packet
+                yield detached(packet) if self._request.address.scheme == "device" else packet
             elif waited_s > _KEYFRAME_WITHIN_S:
                 raise CameraError("no keyframe came for a minute. Shorten the camera's keyframe interval.")
             else:

@@ -1,0 +1,1 @@
+"""Finding out what a source really sends, before a run depends on it."""
