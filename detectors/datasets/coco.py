@@ -52,8 +52,8 @@ def find_label_files(folder: Path, files: Files) -> dict[Path, Record]:
     paths = [path for place in [folder, *places] for path in files.children(place, ".json")]
     # COCO itself ships captions and key points of the same pictures beside its boxes.
     paths = [path for path in paths if fold(path.name).startswith("instances_")] or paths
-    documents = {path: read_json(path) for path in paths}
-    return {path: doc for path, doc in documents.items() if isinstance(doc, dict) and "images" in doc}
+    documents = ((path, read_json(path)) for path in paths)
+    return {path: doc for path, doc in documents if isinstance(doc, dict) and "images" in doc}
 
 
 def read_coco(documents: dict[Path, Any], files: Files) -> DraftDataset:

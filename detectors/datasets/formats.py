@@ -54,6 +54,8 @@ def _read_folder(folder: Path, files: Files) -> DraftDataset:
         return yolo.read_listed(folder, name_lists, files)
     if files.find(folder, "annotations.xml"):
         raise refuse(folder, "CVAT's own XML is not read; export the task as YOLO, COCO or Pascal VOC")
+    if above := next(filter(None, (files.find(parent, "data.yaml") for parent in folder.parents[:2])), None):
+        raise refuse(folder, f"is only a part of a data set; name {above}")
     raise refuse(folder, f"no labels with class names were found; the folder must hold {_EXPECTED}")
 
 

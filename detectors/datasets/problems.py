@@ -34,7 +34,9 @@ class DatasetError(DetectorError):
     def __str__(self) -> str:
         lines = [str(problem) for problem in self.problems]
         if len(lines) > 1:
-            lines.insert(0, f"The data set has {len(lines)} problems. Correct or remove these files:")
+            lines.insert(
+                0, f"The data set has {len(lines)} problems. Correct these files, or pass --skip-bad:"
+            )
         return "\n".join(lines)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from detectors.datasets.drafts import clean_name
 from detectors.datasets.files import fold
 from detectors.errors import DetectorError
 
@@ -44,22 +45,26 @@ def match_classes(
     for index, name in enumerate(model_names):
         if len(found := find_class(name, data_names)) == 1:
             targets[index] = found[0]
-    for pair in pairs:
-        sources, equals, target = pair.rpartition("=")
-        if not equals:
-            raise DetectorError(
-                f"--map {pair!r} has no '='. Write MODEL_CLASS=DATA_CLASS, like truck=vehicle."
-            )
-        for source in [sources] if find_class(sources, model_names) else sources.split(","):
-            targets[require_class(source, model_names, "model")] = require_class(
-                target, data_names, "data set"
-            )[0]
+    for index, name in parse_pairs(pairs, model_names).items():
+        targets[index] = require_class(name, data_names, "data set")[0]
     if (targets == UNMATCHED).all():
         raise DetectorError(
             f"The model ({_listed(model_names, 8)}) and the data set ({_listed(data_names, 8)}) "
             "have no class in common. Pair them with --map MODEL_CLASS=DATA_CLASS."
         )
     return targets
+
+
+def parse_pairs(pairs: Sequence[str], model_names: Sequence[str]) -> dict[int, str]:
+    """The new name of each model class that a pair such as "car,truck=vehicle" mentions."""
+    new_names = {}
+    for pair in pairs:
+        sources, equals, target = pair.rpartition("=")
+        if not (equals and clean_name(target)):
+            raise DetectorError(f"--map {pair!r} needs two names with '=' between, like truck=vehicle.")
+        for source in [sources] if find_class(sources, model_names) else sources.split(","):
+            new_names |= dict.fromkeys(require_class(source, model_names, "model"), clean_name(target))
+    return new_names
 
 
 def _bare(name: str) -> str:

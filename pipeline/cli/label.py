@@ -30,6 +30,10 @@ def label(
     classes: Annotated[
         str, typer.Option(metavar="car,truck", help="The classes to label.", show_default="all found")
     ] = "",
+    pairs: Annotated[
+        list[str] | None,
+        typer.Option("--map", metavar="MODEL=NAME", help="Rename or merge classes: car,truck=vehicle."),
+    ] = None,
     frames: Annotated[int, typer.Option(min=1, max=5000, help="The most frames to pick.")] = 200,
     confidence: Annotated[
         float | None,
@@ -65,7 +69,14 @@ def label(
             log.warning("%s cannot be downloaded, so %s labels instead.", DEFAULT_TEACHER, FALLBACK_MODEL)
             detector, model = load_detector(FALLBACK_MODEL, runtime, device, size=size), FALLBACK_MODEL
         outcome = label_footage(
-            footage, folder, detector, model_name=model, frames=frames, classes=wanted, confidence=confidence
+            footage,
+            folder,
+            detector,
+            model_name=model,
+            frames=frames,
+            classes=wanted,
+            pairs=pairs or [],
+            confidence=confidence,
         )
 
     pictures, changes = outcome.pictures, outcome.changes

@@ -9,7 +9,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from detectors.evaluation.class_matching import require_class
+from detectors.evaluation.class_matching import parse_pairs, require_class
 from detectors.runtimes.base import NetworkDetector
 from pipeline.errors import SourceError, UsageError
 from pipeline.labelling.footage import Footage
@@ -40,10 +40,15 @@ def label_footage(
     model_name: str,
     frames: int,
     classes: Sequence[str] = (),
+    pairs: Sequence[str] = (),
     confidence: float | None = None,
 ) -> Outcome:
-    """Write a data set into the empty `folder`. A source that cannot be read is reported and passed over."""
-    names = detector.class_names
+    """Write a data set into the empty `folder`. A source that cannot be read is reported and passed over.
+
+    `pairs` rename the model's classes, and `classes` choose among the new names.
+    """
+    renamed = parse_pairs(pairs, detector.class_names)
+    names = [renamed.get(index, name) for index, name in enumerate(detector.class_names)]
     wanted = [index for name in classes for index in require_class(name, names, "model")]
     confidence = confidence or detector.info.confidence
     detector.min_score = WEAK * confidence

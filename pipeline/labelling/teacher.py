@@ -12,9 +12,8 @@ import supervision as sv
 
 from detectors.runtimes.base import NetworkDetector
 from pipeline.labelling.footage import Moment
-from pipeline.measure.boxes import appearances, displacements
-from pipeline.measure.cuts import is_cut
-from pipeline.measure.thumbnail import thumbnail
+from pipeline.measure.observer import Observer
+from pipeline.sources.frame import Frame
 from trackers.tracker import Tracker
 
 CONTEXT_S = 0.45
@@ -44,37 +43,36 @@ class Teacher:
 
     def label(self, moments: Iterable[Moment], times_s: Sequence[float]) -> Iterator[Seen]:
         """The moments at `times_s`, which rise, each with its labels."""
-        picked = set(times_s)
+        sightings = self._detect(_near(moments, times_s))
+        if (first := next(sightings, None)) is None:
+            return
+        size = first.image.shape[1], first.image.shape[0]
+        observer = Observer(size, masks=(), every_frame=True)
+        tracker = Tracker(self._detector.class_names, size, self._confidence, self._wanted)
+        picked, last_s = set(times_s), first.moment.time_s
         waiting: deque[Seen] = deque()
-        tracker, last_s, last_small = None, 0.0, np.empty(0)
 
         def settle(until_s: float) -> Iterator[Seen]:
-            while tracker and waiting and waiting[0].moment.time_s <= until_s:
+            while waiting and (time_s := waiting[0].moment.time_s) <= until_s:
                 seen = waiting.popleft()
-                yield Seen(seen.moment, seen.image, self._clean(seen, tracker.release(seen.moment.time_s)[0]))
+                tracked, _ = tracker.release(time_s, observer.offset_at(time_s))
+                yield Seen(seen.moment, seen.image, self._clean(seen, tracked))
 
-        for seen in self._detect(_near(moments, times_s)):
-            time_s, small = seen.moment.time_s, thumbnail(seen.moment.picture)
-            if tracker and (time_s - last_s > CONTEXT_S or is_cut(last_small, small)):
+        for seen in chain([first], sightings):
+            moment = seen.moment
+            if after_gap := moment.time_s - last_s > CONTEXT_S:
+                observer.forget()
+            look = observer.look(Frame(moment.index, moment.time_s, moment.time_s, moment.picture))
+            assert look is not None
+            if after_gap or look.cut:
                 tracker.end_all(last_s)
                 yield from settle(last_s)
-                tracker = None
-            size = seen.image.shape[1], seen.image.shape[0]
-            fractions = seen.boxes.xyxy / np.array(size * 2)
-            seen.boxes.data["appearance"] = appearances(seen.image, fractions)
-            if tracker:
-                seen.boxes.data["velocity"] = (
-                    displacements(last_small, small, fractions) * size / (time_s - last_s)
-                )
-            tracker = tracker or Tracker(self._detector.class_names, size, self._confidence, self._wanted)
-            tracker.update(time_s, seen.boxes)
-            last_s, last_small = time_s, small
-            if time_s in picked:
+            tracker.update(last_s := moment.time_s, observer.describe(look, seen.image, seen.boxes))
+            if last_s in picked:
                 waiting.append(seen)
-            yield from settle(time_s - _LOOK_AHEAD_S)
-        if tracker:
-            tracker.end_all(last_s)
-            yield from settle(last_s)
+            yield from settle(last_s - _LOOK_AHEAD_S)
+        tracker.end_all(last_s)
+        yield from settle(last_s)
 
     def _detect(self, moments: Iterator[Moment]) -> Iterator[Seen]:
         detector = self._detector

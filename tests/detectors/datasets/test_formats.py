@@ -120,6 +120,7 @@ def test_data_without_splits_is_training_data(files, entry, tmp_path):
         ({"annotations.xml": "<annotations/>"}, "", "export the task as"),
         ({"a.yaml": NAMES, "b.yaml": NAMES}, "", "name one"),
         ({"a/data.yaml": NAMES, "b/data.yaml": NAMES}, "", "lies deeper"),
+        (ROBOFLOW | {"data.yaml": NAMES}, "valid", "only a part"),
         ({"a/classes.txt": "car", "b/classes.txt": "bus"}, "", "other classes"),
         ({"a.jpg": None, "classes.txt": "car"}, "", "has a box"),
         ({"a.jpg": None, "a.xml": voc(), "b.jpg": None, "b.txt": YOLO_LINE}, "", "one format"),

@@ -23,7 +23,7 @@ def test_matching(model, data, pairs, expected):
     ("pairs", "words"),
     [
         ([], "no class in common"),
-        (["car"], "has no '='"),
+        (["car"], "needs two names"),
         (["cat=lorry"], "model has no class 'cat'"),
         (["car=van"], "one of: lorry"),
     ],

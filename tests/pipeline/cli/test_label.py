@@ -91,3 +91,9 @@ def test_only_the_default_model_is_replaced_when_it_cannot_be_downloaded(clip, t
         label([str(clip)], tmp_path / "set", model="yolo11x")
     label([str(clip)], tmp_path / "set", frames=1)
     assert "detr" in json.loads((tmp_path / "set/model-labelled.json").read_bytes())["model"]
+
+
+def test_classes_can_be_merged_under_a_new_name(clip, tmp_path):
+    label([str(clip)], tmp_path / "set", classes="no", pairs=["car,truck=no"], frames=3)
+    dataset = load_dataset(tmp_path / "set")
+    assert (dataset.class_names, {len(sample.boxes) for sample in dataset.train}) == (("no",), {2})
