@@ -27,4 +27,4 @@ def update_delivery(folder: Path, delivery: Mapping[str, Any]) -> None:
     """Bring a finished run's summary up to date. One that was killed early may have none."""
     with suppress(FileNotFoundError, ValueError):
         summary = json.loads((folder / SUMMARY_NAME).read_bytes())
-        write_summary(folder, summary | {"delivery": delivery})
+        write_summary(folder, summary | {"delivery": {**summary.get("delivery", {}), **delivery}})

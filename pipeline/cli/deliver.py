@@ -73,7 +73,7 @@ def deliver(
 
 def open_store(folder: Path) -> Store:
     try:
-        return Store(folder.expanduser())
+        return Store(folder)
     except OutputError as error:
         raise UsageError(str(error)) from error
 

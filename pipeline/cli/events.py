@@ -58,7 +58,10 @@ def events(
     """Filter, follow and export the events in a results folder, also while a run is using it."""
     now = datetime.now(UTC)
     wanted = Filter(
-        *map(_names, (source, kind, label, rule)),
+        sources=_names(source),
+        types=_names(kind),
+        labels=_names(label),
+        rules=_names(rule),
         since=since and moment(since, now),
         until=until and moment(until, now),
         set_aside=set_aside,

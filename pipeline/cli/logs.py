@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import sys
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -24,9 +25,14 @@ VerboseOption = Annotated[bool, Option("--verbose", "-v", help="Log more, with t
 
 
 class _Plain(logging.Formatter):
+    def __init__(self, timed: bool) -> None:
+        super().__init__(datefmt="%Y-%m-%d %H:%M:%S ")
+        self._timed = timed and "JOURNAL_STREAM" not in os.environ  # systemd's journal adds its own.
+
     def format(self, record: logging.LogRecord) -> str:
-        prefix = f"{record.levelname.capitalize()}: " if record.levelno >= logging.WARNING else ""
-        return prefix + super().format(record)
+        moment = self.formatTime(record, self.datefmt) if self._timed else ""
+        level = f"{record.levelname.capitalize()}: " if record.levelno >= logging.WARNING else ""
+        return moment + level + super().format(record)
 
 
 class _Json(logging.Formatter):
@@ -49,9 +55,10 @@ class _CurrentStderr(logging.StreamHandler):
         pass
 
 
-def start_logging(form: LogFormat = LogFormat.plain, verbose: bool = False) -> None:
+def start_logging(form: LogFormat = LogFormat.plain, verbose: bool = False, timed: bool = False) -> None:
     handler = _CurrentStderr()
-    handler.setFormatter(_Json() if form is LogFormat.json else _Plain())
+    handler.setFormatter(_Json() if form is LogFormat.json else _Plain(timed))
+    logging.captureWarnings(form is LogFormat.json)  # A collector expects nothing but JSON.
     # Libraries' own records are left out: they can quote URLs, and so passwords.
     logging.getLogger().handlers = [logging.NullHandler()]
     for package in _PACKAGES:

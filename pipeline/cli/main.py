@@ -14,6 +14,7 @@ from pipeline.cli.export import export
 from pipeline.cli.label import label
 from pipeline.cli.logs import start_logging
 from pipeline.cli.models import models
+from pipeline.cli.probe import probe
 from pipeline.cli.run import run
 from pipeline.cli.train import train
 from pipeline.errors import SourceError, UsageError
@@ -29,6 +30,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(run)
+app.command()(probe)
 app.command()(events)
 app.command()(deliver)
 app.command()(train)
@@ -49,4 +51,7 @@ def main() -> None:
         sys.exit(2)
     except (OutputError, SourceError) as error:
         log.error("%s", error)
+        sys.exit(1)
+    except Exception:  # Through the log, so that JSON logs stay JSON.
+        log.exception("Scenewatch stopped on a fault of its own. What was stored is safe.")
         sys.exit(1)

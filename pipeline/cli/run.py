@@ -1,5 +1,7 @@
 """`scenewatch run`."""
 
+import logging
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +12,8 @@ from pipeline.cli.deliver import KafkaOption, TopicOption
 from pipeline.cli.logs import LogFormat, LogFormatOption, VerboseOption, start_logging
 from pipeline.cli.signals import on_stop_signals
 from pipeline.errors import UsageError
+
+log = logging.getLogger(__name__)
 
 
 def run(
@@ -82,15 +86,25 @@ def run(
     }
     settings = load_settings(config, options).with_topic(topic)
 
+    # A supervisor's request during start-up is kept until there is a run to stop.
+    early_requests: list[int] = []
+    signal.signal(signal.SIGTERM, lambda number, _: early_requests.append(number))
     from pipeline.cli.display import print_summary, showing_progress
     from pipeline.engine.run import Run
 
     with Run(settings, config) as job:
         on_stop_signals(job.stop, insist=lambda: job.stop(deliver=False))
+        if early_requests:
+            job.stop()
+        if job.has_cameras:
+            start_logging(log_format, verbose, timed=True)
+            log.info("Results go to %s.", job.out)
         with showing_progress(job, enabled=log_format is LogFormat.plain):
             job.wait()
     if log_format is LogFormat.plain:
         print_summary(job.summary, job.out)
+    else:
+        log.info("Finished. Results: %s", job.out)
     raise typer.Exit(0 if job.ok else 1)
 
 

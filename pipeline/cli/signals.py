@@ -1,5 +1,6 @@
 """SIGINT and SIGTERM as requests to finish."""
 
+import atexit
 import signal
 import time
 from collections.abc import Callable
@@ -22,3 +23,5 @@ def on_stop_signals(stop: Callable[[], None], insist: Callable[[], None]) -> Non
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, handle)
+        # Python drops its handlers while it exits, when one more signal would replace the exit status.
+        atexit.register(signal.signal, number, signal.SIG_IGN)

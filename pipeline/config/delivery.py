@@ -95,11 +95,15 @@ class WebhookSettings(Section):
         try:
             parts = urlsplit(text)
             _server(parts.netloc.rpartition("@")[2])
-            if parts.scheme in ("http", "https") and text.isprintable():
+            # An unescaped / in a password would make its start pass for a host and port.
+            ambiguous = ":" in parts.netloc and "@" not in parts.netloc and "@" in text
+            if parts.scheme in ("http", "https") and text.isprintable() and not ambiguous:
                 return SecretStr(text)
         except ValueError:  # Its message quotes part of the URL.
             pass
-        raise ValueError("write it as https://host/path, with any of / ? # in a login percent-encoded")
+        raise ValueError(
+            "write it as https://host/path, with / ? # in a login and @ in a path percent-encoded"
+        )
 
     @field_validator("headers")
     @classmethod

@@ -25,6 +25,7 @@ class Route:
     memory: dict[str, Any]
     """What `scenewatch deliver` needs to find it again: `keys`, and the `config` that holds any others."""
     types: list[str] | None = None
+    caution: str | None = None
 
 
 def plan_routes(settings: DeliverySettings, config: Path | None) -> dict[str, Route]:
@@ -42,28 +43,33 @@ def recall_routes(
 ) -> dict[str, Route]:
     """The store's routes, except where a config or the options say otherwise."""
     memories = remembered(store)
-    given = {"kafka": {"servers": servers}} if servers is not None else {}
-    if config:
-        routes = plan_routes(load_settings(config, given).with_topic(topic), config)
-    else:
-        routes = {}
-        for name in sorted(memories.keys() | given.keys()):
-            memory = memories.get(name, _memory({}, None, needs_config=False))
+    given = {} if servers is None else {"servers": servers}
+    routes = _load_routes(config, given, topic) if config else {}
+    kafka_keys = memories.get("kafka", {}).get("keys", {}) | given
+    for name, memory in memories.items():
+        if name not in routes:
             kept_in = memory["config"] and Path(memory["config"])
-            keys = memory["keys"] | given.get(name, {})
-            settings = load_settings(kept_in if kept_in and kept_in.is_file() else None, {name: keys or None})
-            route = plan_routes(settings.with_topic(topic if name == "kafka" else None), kept_in).get(name)
+            route = _load_routes(kept_in if kept_in and kept_in.is_file() else None, kafka_keys, topic).get(
+                name
+            )
             if route is None or (memory["needs_config"] and not route.memory["needs_config"]):
                 raise UsageError(
                     f"The store keeps no secrets, so it cannot reach {memory['title']} alone. "
                     f"Add -c with a config that has its '{name}' settings."
                 )
             routes[name] = route
-    if not routes or (topic and "kafka" not in routes):
+    if given and "kafka" not in routes:
+        routes |= _load_routes(None, given, topic)
+    if not routes or (topic is not None and "kafka" not in routes):
         raise UsageError(
-            f"{store.path.parent} has nowhere to deliver to. Add --kafka HOST:PORT, or -c CONFIG."
+            f"{store.path.parent} has no broker to deliver to. Add --kafka HOST:PORT, or -c CONFIG."
         )
     return routes
+
+
+def _load_routes(config: Path | None, kafka_keys: dict[str, Any], topic: str | None) -> dict[str, Route]:
+    settings = load_settings(config, {"kafka": kafka_keys or None})
+    return plan_routes(settings.with_topic(topic) if settings.kafka else settings, config)
 
 
 def register(store: Store, routes: dict[str, Route]) -> dict[str, Destination]:
@@ -80,6 +86,8 @@ def register(store: Store, routes: dict[str, Route]) -> dict[str, Destination]:
         outbox.register(route.memory | {"title": title}, route.types)
         if waiting := outbox.depth():
             log.info("Found %s to send to %s.", counted(waiting), title)
+        if route.caution:
+            log.warning("%s", route.caution)
     for name in earlier.keys() - routes.keys():
         log.warning(
             "This run does not deliver to %s, so events will wait for it. `scenewatch deliver` sends them, "
@@ -95,7 +103,9 @@ def _kafka_route(kafka: KafkaSettings, config: Path | None) -> Route:
     login = Login(kafka.mechanism, _plain(kafka.username), _plain(kafka.password)) if kafka.password else None
     topic = KafkaTopic(kafka.servers, kafka.topic, _tls_context(kafka.tls, config), login)
     keys = {"servers": kafka.servers, "topic": kafka.topic}
-    return Route(topic, _memory(keys, config, needs_config=bool(login or kafka.tls)))
+    exposed = login and login.mechanism == "PLAIN" and not kafka.tls
+    caution = "The Kafka password is sent unencrypted. Set kafka.tls to protect it." if exposed else None
+    return Route(topic, _memory(keys, config, needs_config=bool(login or kafka.tls)), caution=caution)
 
 
 def _webhook_route(hook: WebhookSettings, config: Path | None) -> Route:

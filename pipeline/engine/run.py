@@ -1,5 +1,6 @@
 """A run: sources work on their own threads, and the caller's thread commits and passes on their results."""
 
+import math
 import queue
 import threading
 import time
@@ -19,6 +20,7 @@ from pipeline.engine.plan import find_inputs, plan_jobs
 from pipeline.engine.record import SourceRecord
 from pipeline.engine.stream import Batch, RunContext
 from pipeline.engine.workers import Workers
+from pipeline.errors import UsageError
 from pipeline.rules.protocol import Rule
 from pipeline.sources.address import Address
 from sinks.errors import OutputError
@@ -49,7 +51,7 @@ class Run:
         self._begun = False
         self._committed: deque[FrameResult] = deque()
         self._error: str | None = None
-        self._summarised_at = self._started_at
+        self._summarised_at = -math.inf
 
         routes = plan_routes(settings, config)
         inputs = find_inputs(settings)
@@ -60,7 +62,7 @@ class Run:
             if continuing := out is not None and (out / STORE_NAME).exists():
                 assert out is not None
                 resources.callback(claim(out).release)
-                with Store(out) as store:
+                with Store(out, create=True) as store:
                     earlier = [SourceRecord.from_data(data) for data in store.records()]
             models = Models(
                 settings, detector, earlier[0].model if earlier else None, not (earlier or self.has_cameras)
@@ -71,6 +73,8 @@ class Run:
             self.out = out or new_folder()
             if not continuing:
                 resources.callback(claim(self.out).release)
+                if (self.out / STORE_NAME).exists():
+                    raise UsageError(f"Another process began {self.out} meanwhile. Run again to continue it.")
             self._model = jobs[0].model
             self._names = [job.record.name for job in jobs]
             records = {record.name: record for record in (*earlier, *(job.record for job in jobs))}

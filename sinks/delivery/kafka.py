@@ -52,7 +52,7 @@ class KafkaTopic:
     ) -> None:
         self.title = f"Kafka topic {topic} at {','.join(servers)}"
         self._topic = topic
-        self._secrets = [login.password] if login else []
+        self._secrets = [login.username, login.password] if login else []
         self._servers = deque(servers)
         self._producer: Producer | None = None
         self._acknowledged: set[int] = set()

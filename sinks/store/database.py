@@ -1,6 +1,7 @@
 """Opening the store, and committing events to it."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -29,26 +30,36 @@ class Store:
     def __init__(self, folder: Path, create: bool = False, durable: bool = True) -> None:
         """Unless `durable`, a power cut may undo this connection's last commits, which then need no fsync."""
         self.path = folder / STORE_NAME
-        if not create and not self.path.is_file():
-            raise OutputError(
-                f"{folder} holds no results: it has no {STORE_NAME}. Give the --out folder of a run."
-            )
-        with ExitStack() as on_failure, writing(self.path):
-            self._connection = sqlite3.connect(self.path, timeout=30, check_same_thread=False)
+        with ExitStack() as on_failure, (writing if create else reading)(self.path):
+            if not create and not self.path.is_file():
+                raise self._absent()
+            self._connection = sqlite3.connect(self._uri(), timeout=30, check_same_thread=False, uri=True)
             on_failure.callback(self.close)
             self._connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             self._connection.execute(f"PRAGMA journal_size_limit = {_WAL_KEPT_BYTES}")
-            self._prepare()
+            self._prepare(create)
             on_failure.pop_all()
 
-    def _prepare(self) -> None:
+    def _uri(self) -> str:
+        # An archive that nobody has open is read as it is, since SQLite could not put its lock file there.
+        archived = not os.access(self.path.parent, os.W_OK) and not Path(f"{self.path}-wal").exists()
+        return self.path.absolute().as_uri() + "?immutable=1" * archived
+
+    def _prepare(self, create: bool) -> None:
         if not self.value("SELECT count(*) FROM sqlite_master"):
+            if not create:
+                raise self._absent()
             self._connection.execute("PRAGMA journal_mode = WAL")
             self._connection.executescript(SCHEMA)
         if self.value("PRAGMA application_id") != APPLICATION_ID:
             raise OutputError(f"{self.path} is another program's database. Use another folder.")
         if self.value("PRAGMA user_version") > FORMAT_VERSION:
             raise OutputError(f"{self.path} was written by a newer Scenewatch. Upgrade to open it.")
+
+    def _absent(self) -> OutputError:
+        return OutputError(
+            f"{self.path.parent} holds no results in an {STORE_NAME}. Give the --out folder of a run."
+        )
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:

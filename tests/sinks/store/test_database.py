@@ -46,5 +46,15 @@ def test_a_newer_format_is_refused(store, tmp_path):
 
 def test_a_store_that_was_killed_while_being_made_is_finished(tmp_path):
     (tmp_path / "events.db").touch()
-    with Store(tmp_path) as store:
+    with Store(tmp_path, create=True) as store:
         assert (store.last_position(), store.value("PRAGMA journal_mode")) == (0, "wal")
+
+
+def test_a_read_only_archive_can_be_read(tmp_path, monkeypatch):
+    (folder := tmp_path / "50% of #1?").mkdir()
+    with Store(folder, create=True) as store:
+        store.commit([event(1)], {})
+    monkeypatch.setattr("os.access", lambda *_: False)  # Permissions would not stop root.
+    with Store(folder) as store:
+        assert len(store.after(0, 10)) == 1
+        assert [path.name for path in folder.iterdir()] == ["events.db"]
