@@ -82,9 +82,10 @@ def our_counts(roads: list[Road], inputs: list[str], out: Path) -> tuple[list[in
     ]
     done = sources_in(out)
     rates = [source["detector_frames"] / source["duration_s"] for source in done]
+    dropped, frames = (sum(source[key] for source in done) for key in ("dropped_frames", "frames"))
     return counts, (
         f"{min(rates):.1f} to {max(rates):.1f} detections/s a camera, "
-        f"{sum(source['dropped_frames'] for source in done)} of {sum(s['frames'] for s in done)} frames dropped, "
+        f"{dropped} of {frames} frames dropped, "
         f"{sum(cores) / max(1, len(cores)):.2f} cores, {megabytes:.0f} MB"
     )
 

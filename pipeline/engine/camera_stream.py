@@ -59,6 +59,7 @@ class CameraStream(Stream):
     def _process(self) -> None:
         record = self.record
         self._end_incidents()
+        ended = False
         with closing(self._feed.updates()) as updates:
             for update in updates:
                 if self._context.stop.is_set() or self._is_over(update):
@@ -74,8 +75,9 @@ class CameraStream(Stream):
                 if self._results and time.monotonic() - self._handed_over_at > _HAND_OVER_EVERY_S:
                     self._hand_over()
             else:
-                record.complete = True
+                ended = True
             self._flush()
+        record.complete = ended
         self._end_incidents()
         if self._analysis is None and not record.complete:
             if record.error or not self._context.stop.is_set():

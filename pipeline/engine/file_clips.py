@@ -31,7 +31,7 @@ class FileClips:
         self._steps.close()
 
     def _read(self, path: Path, new_reel: Callable[[av.VideoStream], Reel]) -> Generator[bool, None, None]:
-        with VideoFile(path)._open() as (container, stream):
+        with VideoFile(path).opened() as (container, stream):
             self._reel, clock, tick_s = new_reel(stream), None, float(stream.time_base)
             with suppress(av.FFmpegError):  # Analysis reports the damage.
                 for packet in container.demux(stream):

@@ -74,7 +74,7 @@ class FileStream(Stream):
     def _process(self) -> None:
         record, duration_s = self.record, self._context.settings.duration
         source = self._open(self._needs_pictures or record.every_frame)
-        analysis = None
+        analysis, ended = None, False
         with closing(source.frames()) as frames:
             for frame in frames:
                 if self._context.stop.is_set():
@@ -97,10 +97,11 @@ class FileStream(Stream):
                     frame.picture = None
                 self._publish(settled)
             else:
-                record.complete = True
+                ended = True
         assert analysis is not None
         # One commit holds the closing events and the stop that explains them.
         self._publish(analysis.flush(), hand_over=False)
+        record.complete = ended
         self._closing.close()
         record.status, record.error = ("partial", source.damage) if source.damage else ("ok", None)
         record.outputs = tuple(

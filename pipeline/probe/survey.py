@@ -33,7 +33,7 @@ def survey_file(path: Path, seconds: float) -> Survey:
     if is_image(path):
         return _watch(path.suffix[1:].lower(), ImageFile(path).frames(), seconds)
     video = VideoFile(path)
-    with video._open() as (_, stream):
+    with video.opened() as (_, stream):
         codec = stream.codec_context.codec.canonical_name
     with closing(video.frames()) as frames:
         return _watch(codec, frames, seconds)

@@ -17,7 +17,7 @@ _URL = re.compile(
 _DEVICE_OPTIONS = {"size": r"\d+x\d+", "rate": r"\d+(\.\d+)?", "format": r"\w+"}
 _SECRET_KEY = r"pass|pwd|token|secret|key|auth|sig|user|usr|login|account|credential|session"
 _QUERY_SECRET = re.compile(rf"((?:{_SECRET_KEY})\w*=)[^&]*", re.IGNORECASE)
-_PATH_SECRET = re.compile(rf"((?:{_SECRET_KEY})[a-z]*=)(?:(?![;_/]\w+=)[^&])*", re.IGNORECASE)
+_PATH_SECRET = re.compile(rf"((?:{_SECRET_KEY})[a-z]*=)(?:(?![;_]\w+=)[^&])*", re.IGNORECASE)
 """Some recorders put parameters in the path, joined by _ or ; or &."""
 
 
@@ -48,9 +48,9 @@ class Address:
             device_options(device)
             return cls(scheme, device, f"device://{device}")
         host = expand(match["host"])
-        if not re.fullmatch(r"([\w.-]+|\[[\da-fA-F:.]+(%\w+)?\])(:\d{1,5})?", host):
+        if not _is_host(host):
             raise UsageError(
-                f"A source's {scheme} URL has no valid host. Write it as {scheme}://user:password@host:port/path."
+                f"A source's URL has no valid host and port. Write {scheme}://user:password@host:port/path."
             )
         login = ":".join(map(_escaped, _split_login(match["login"]))) + "@" if match["login"] else ""
         path, mark, query = match["rest"].partition("?")
@@ -82,8 +82,15 @@ def device_options(device: str) -> dict[str, str]:
     """The `?size=1280x720&rate=15&format=mjpeg` after a device's name."""
     options = dict(parse_qsl(device.partition("?")[2], keep_blank_values=True))
     if not all(re.fullmatch(_DEVICE_OPTIONS.get(key, "(?!)"), value) for key, value in options.items()):
-        raise UsageError(f"device://{device} has a wrong option. Write ?size=1280x720&rate=15&format=mjpeg.")
+        raise UsageError("A device has a wrong option. Write them as ?size=1280x720&rate=15&format=mjpeg.")
     return options
+
+
+def _is_host(text: str) -> bool:
+    try:
+        return bool(re.fullmatch(r"([\w.-]+|\[[\w:.%]+\])(:\d+)?", text)) and urlsplit(f"//{text}").port != 0
+    except ValueError:  # The port is too high, or the brackets hold no IPv6 address.
+        return False
 
 
 def _split_login(login: str) -> list[str]:

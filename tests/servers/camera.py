@@ -63,9 +63,10 @@ class CameraServer:
                 config[f"{protocol}ServerCert"], config[f"{protocol}ServerKey"] = map(str, certificate)
         self._config.write_text(yaml.safe_dump(config))
 
-    def url(self, path):
+    def url(self, path, secure=False):
         login = ":".join(quote(part, safe="") for part in self.login) + "@" if self.login else ""
-        return f"rtsp://{login}127.0.0.1:{self.port}/{path}"
+        scheme, port = ("rtsps", self.tls_port) if secure else ("rtsp", self.port)
+        return f"{scheme}://{login}127.0.0.1:{port}/{path}"
 
     def publish(self, path, clip, **options):
         return Publisher(f"rtsp://127.0.0.1:{self.port}/{path}", clip, **options)

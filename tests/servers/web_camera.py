@@ -10,9 +10,22 @@ from urllib.parse import quote
 
 import av
 import cv2
+import trustme
 
 from tests.footage import traffic
 from tests.servers.camera import looped_packets
+
+
+def make_certificate(folder, host="127.0.0.1"):
+    """A (certificate, key) pair of paths, and the path of the authority that signed it."""
+    authority = trustme.CA()
+    issued = authority.issue_cert(host)
+    paths = [folder / f"{host}-{part}.pem" for part in ("certificate", "key", "authority")]
+    for path, pem in zip(
+        paths, (issued.cert_chain_pems[0], issued.private_key_pem, authority.cert_pem), strict=True
+    ):
+        pem.write_to_path(path)
+    return tuple(paths[:2]), paths[2]
 
 
 class WebCamera:
