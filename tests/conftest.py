@@ -8,6 +8,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+# Converted models are kept between test runs, but apart from the user's own.
+os.environ.setdefault("SCENEWATCH_CACHE", str(ROOT / ".cache/tests"))
 
 
 @pytest.fixture(scope="session")

@@ -50,9 +50,17 @@ def picture(blocks=(), scene=0):
 
 
 def traffic(time_s):
-    """Every four seconds a car goes down the left, passing y=90 at 1.5 s, and a truck up the right, at 2.5 s."""
+    """Every 4 s a car goes down the left, passing y=90 at 1.5 s, and a truck up the right, at 2.5 s."""
     phase = time_s % 4
     return picture([("car", 100, 90 + 80 * (phase - 1.5)), ("truck", 220, 90 - 80 * (phase - 2.5))])
+
+
+def shows(image, time_s):
+    """Whether a decoded image is the traffic of that moment, and not of a frame earlier or later."""
+    errors = [
+        cv2.norm(image, traffic(time_s + shift_s), cv2.NORM_L1) / image.size for shift_s in (0, -0.04, 0.04)
+    ]
+    return errors[0] == min(errors) < 5
 
 
 def write_clip(

@@ -33,7 +33,7 @@ class Motion(Table):
     def starting_at(cls, time_s: float, seen: Sightings) -> "Motion":
         count = len(seen.score)
         return cls(
-            seen_s=np.full(count, time_s),
+            seen_s=np.full(count, time_s, float),
             centre=seen.centre.copy(),
             log_size=np.log(seen.size),
             velocity=seen.velocity.astype(float),

@@ -33,9 +33,13 @@ def load_settings(config: Path | None = None, options: Mapping[str, Any] | None 
 
     if config:
         configured = [_beside(config.parent, source) for source in configured]
+        folder, tls = config.parent, settings.camera_tls
         moved = {
-            "model": _model_beside(config.parent, settings.model),
-            "out": settings.out and config.parent / settings.out.expanduser(),
+            "model": _model_beside(folder, settings.model),
+            "out": settings.out and folder / settings.out.expanduser(),
+            "camera_tls": tls.model_copy(
+                update={"ca_file": tls.ca_file and folder / tls.ca_file.expanduser()}
+            ),
         }
         settings = settings.model_copy(
             update={key: value for key, value in moved.items() if key not in options}

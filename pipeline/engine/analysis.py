@@ -6,13 +6,9 @@ as they happen to arrive, so results do not depend on the machine's load.
 
 from collections import deque
 from collections.abc import Collection, Sequence
-from concurrent.futures import Future
-from typing import NamedTuple
-
-import numpy as np
-import supervision as sv
 
 from pipeline.engine.models import Model
+from pipeline.engine.tiles import Asker, Question
 from pipeline.measure.masks import Polygon
 from pipeline.measure.observer import Look, Observer
 from pipeline.rules.protocol import Scene
@@ -27,12 +23,6 @@ _ANSWER_WITHIN_S = 0.7
 _MOST_REQUESTS = 32
 
 Settled = tuple[Frame, Scene]
-
-
-class _Request(NamedTuple):
-    look: Look
-    image: np.ndarray
-    answer: Future[sv.Detections]
 
 
 class Analysis:
@@ -51,7 +41,7 @@ class Analysis:
         self.detector_frames = 0
         self.postponed = 0
         """Detections that a camera was due, but put off because the detector was busy."""
-        self._model = model
+        self._asker = Asker(model, size, live, may_tile=not every_frame)
         self._size = size
         self._every_frame = every_frame
         self._live = live
@@ -59,7 +49,7 @@ class Analysis:
         self._scheduler = Scheduler()
         self._undetected: tuple[Look, Picture] | None = None
         """The latest look, if it showed a change and the detector has not seen it."""
-        self._requests: deque[_Request] = deque()
+        self._requests: deque[tuple[Look, Question]] = deque()
         self._waiting: deque[Frame] = deque()
 
     def push(self, frame: Frame) -> list[Settled]:
@@ -81,8 +71,8 @@ class Analysis:
         return settled
 
     def cancel(self) -> None:
-        for request in self._requests:
-            request.answer.cancel()
+        for _, question in self._requests:
+            question.cancel()
 
     def _end_scene(self) -> list[Settled]:
         if self._undetected:
@@ -99,28 +89,27 @@ class Analysis:
         self._undetected = (look, picture) if look.changed else None
         if self._every_frame or self._scheduler.is_due(look.time_s, look.changed):
             # One request each keeps cameras current, and shares an overloaded detector evenly.
-            if self._live and self._requests and not self._requests[-1].answer.done():
+            if self._live and self._requests and not self._requests[-1][1].done():
                 self.postponed += 1
             else:
                 self._request(look, picture)
 
     def _request(self, look: Look, picture: Picture) -> None:
-        image = picture.bgr(self._model.picture_size(*self._size))
-        self._requests.append(_Request(look, image, self._model.pool.submit(image, self._live)))
+        self._requests.append((look, self._asker.ask(picture, look.thumbnail)))
         self._scheduler.detected(look.time_s, look.changed)
         self._observer.detected_on(look)
         self._undetected = None
         self.detector_frames += 1
 
     def _answer_is_due(self, time_s: float) -> bool:
-        oldest = self._requests[0]
+        look, question = self._requests[0]
         if self._live:
-            return oldest.answer.done()
-        return time_s - oldest.look.time_s >= _ANSWER_WITHIN_S or len(self._requests) > _MOST_REQUESTS
+            return question.done()
+        return time_s - look.time_s >= _ANSWER_WITHIN_S or len(self._requests) > _MOST_REQUESTS
 
     def _take_answer(self) -> None:
-        look, image, answer = self._requests.popleft()
-        self.tracker.update(look.time_s, self._observer.describe(look, image, answer.result()))
+        look, question = self._requests.popleft()
+        self.tracker.update(look.time_s, self._observer.describe(look, question.image, question.result()))
         self._scheduler.tracked(look.time_s, self.tracker.pace, self.tracker.crowded)
 
     def _release(self, until_s: float) -> list[Settled]:

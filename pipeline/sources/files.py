@@ -23,7 +23,7 @@ _USUAL_BYTES_A_SECOND = 250_000
 
 
 class ImageFile:
-    damage = None
+    damage: str | None = None
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -49,14 +49,14 @@ class VideoFile:
     def stated_duration_s(self) -> float:
         """The length that the header claims. Where it claims none, a guess from the file's size."""
         try:
-            with self._open() as (container, stream):
+            with self.opened() as (container, stream):
                 stated_s = _stream_duration_s(stream) or (container.duration or 0) / av.time_base
                 return stated_s or (container.size or 0) / _USUAL_BYTES_A_SECOND
         except SourceError:
             return 0.0
 
     def frames(self) -> Generator[Frame, None, None]:
-        with self._open() as (container, stream):
+        with self.opened() as (container, stream):
             decoder = Decoder(stream, self._threads, self._every_picture)
             clock = Clock(decoder.nominal_step_s)
             start = self._start or _recorded_start(container)
@@ -96,7 +96,7 @@ class VideoFile:
         yield from decoder.decode(None)
 
     @contextmanager
-    def _open(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    def opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         try:
             # The prefix keeps a colon in the name from being read as a protocol.
             container = av.open(f"file:{self._path}", options=dict(DECODER_OPTIONS))

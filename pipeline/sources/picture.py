@@ -7,7 +7,7 @@ from fractions import Fraction
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 _PLAIN_LUMA = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"}
@@ -50,9 +50,9 @@ class Picture:
     def bgr(self, size: tuple[int, int] | None = None) -> np.ndarray:
         width, height = self._stored_size(size or (self.view.width, self.view.height))
         frame = self.frame
-        if frame.format.name == "yuv420p" and width < frame.width and not (width % 2 or height % 2):
-            # Shrinking the planes first lets the colour conversion take its fast path.
-            frame = _reformat("shrink", frame, width, height, "yuv420p")
+        if frame.format.name == "yuv420p" and not (width % 2 or height % 2):
+            # Scaling the planes first lets the colour conversion take its fast path.
+            frame = _reformat("scale", frame, width, height, "yuv420p")
         return self._upright(
             np.ascontiguousarray(_reformat("bgr", frame, width, height, "bgr24").to_ndarray())
         )
@@ -93,5 +93,6 @@ def _reformat(
     # A scaler is slow to set up and cannot be shared between threads.
     if (scaler := getattr(_scalers, use, None)) is None:
         setattr(_scalers, use, scaler := VideoReformatter())
-    interpolation = "AREA" if width < frame.width else "BILINEAR"
+    interpolation = Interpolation.AREA if width < frame.width else Interpolation.BILINEAR
+    interpolation |= Interpolation.FULL_CHR_H_INT  # Scaling straight to BGR otherwise tints the picture.
     return scaler.reformat(frame, width, height, pixels, interpolation=interpolation, threads=1, **colour)

@@ -1,0 +1,138 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pipeline.config.classes import with_model_classes
+from pipeline.config.loading import load_settings
+from pipeline.config.shapes import Line
+from pipeline.errors import UsageError
+
+CONFIG = """\
+classes: [car, truck]
+lines:
+  gate: [0, 0.5, 1, 0.5]
+zones:
+sources:
+  - a.mp4
+  - input: b.mp4
+    name: no
+    classes: [person]
+    lines: {door: {points: [[1, 2], [30, 40]], directions: {left: out}}}
+"""
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, **options):
+        (tmp_path / "c.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return load_settings(tmp_path / "c.yaml", options)
+
+    return load
+
+
+def test_sources_inherit_from_the_run_and_lie_beside_the_config(load, tmp_path):
+    first, second = load(CONFIG).sources
+    assert (first.input, first.classes, list(first.lines)) == (
+        str(tmp_path / "a.mp4"),
+        ["car", "truck"],
+        ["gate"],
+    )
+    assert (second.name, second.classes, list(second.lines)) == ("no", ["person"], ["gate", "door"])
+    assert first.lines["gate"].pixels((200, 100)) == ((0, 50), (200, 50))
+    assert second.lines["door"].pixels((200, 100)) == ((1, 2), (30, 40))
+
+
+def test_options_override_the_config_for_every_source(load):
+    second = load(CONFIG, classes="bus, car", lines={"door": "5,5,9,9"}, model=None).sources[1]
+    assert (second.classes, second.lines["door"].points) == (["bus", "car"], [(5, 5), (9, 9)])
+    (only,) = load(CONFIG, sources=["x.mp4"]).sources
+    assert (only.input, list(only.lines)) == ("x.mp4", ["gate"])
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [CONFIG.encode("utf-8-sig"), CONFIG.encode("utf-16"), CONFIG.replace("\n", "\r\n\r\n")],
+    ids=range(3),
+)
+def test_files_as_editors_save_them_read_the_same(load, saved):
+    assert load(saved) == load(CONFIG)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("model: x\nclases: [car]", r"c.yaml:2: clases: unknown key. Did you mean 'classes'\?"),
+        ("zones:\n  yard:\n    points: [0,0,1,0,1,1]\n    dwell: 3", r":4: zones.yard.dwell: .* 'dwell_s'"),
+        (
+            "sources:\n  - input: a\n    lines:\n      g: {point: [1]}",
+            r":4: sources\[0\].lines.g.point: .* 'points'",
+        ),
+        ("xyzzy: 1", "Valid keys: .*classes"),
+        ("\nlines: {gate: [1, 2, 3]}", ":2: lines.gate.points: 3 numbers do not make X,Y pairs"),
+        ("lines: {gate: [5, 5, 5, 5]}", "two different ends"),
+        ("lines: {gate: [0, 0, nan, 5]}", "finite"),
+        ("lines: {g: {points: [0, 0, 9, 1], directions: {up: down}}}", "different names"),
+        ("zones: {yard: [0, 0, 5, 5, 9, 9]}", "not in a row"),
+        ("lines:\n  a: [0, 0, 1, 1]\n  a: [0, 1, 1, 0]", ":3: 'a' is given twice"),
+        ("runtime: onnx", "should be 'auto', 'openvino' or 'torch'"),
+        ("out: ${NOT_SET_ANYWHERE}", "NOT_SET_ANYWHERE is not set"),
+        ("lines:\n\tgate: 1", ":2: not valid YAML"),
+        ("- car", "'key: value' lines"),
+        ("model: é".encode("cp1252"), "not UTF-8"),
+        pytest.param("a: " + "[" * 5000, "nested|not valid", id="deep"),
+        pytest.param("a: &a [*a]", "aliases", id="endless"),
+        pytest.param("#" * 3_000_000, "too large", id="huge"),
+    ],
+)
+def test_mistakes_get_one_line_with_the_place_and_remedy(load, text, message):
+    with pytest.raises(UsageError, match=message) as error:
+        load(text)
+    assert "\n" not in str(error.value)
+
+
+def test_errors_never_quote_a_password(load):
+    for text in ("sources: [rtsp://u:hunter2@h/a", "sources: rtsp://u:hunter2@h/a", "- rtsp://u:hunter2@h"):
+        with pytest.raises(UsageError) as error:
+            load(text)
+        assert "hunter2" not in str(error.value)
+
+
+@given(
+    st.lists(st.integers(-5000, 5000), min_size=4, max_size=4, unique=True),
+    st.sampled_from([",", ", ", " ", ";"]),
+)
+def test_coordinates_read_the_same_however_they_are_written(numbers, separator):
+    forms = [separator.join(map(str, numbers)), numbers, [numbers[:2], numbers[2:]], {"points": numbers}]
+    assert {tuple(Line.model_validate(form).points) for form in forms} == {
+        (tuple(numbers[:2]), tuple(numbers[2:]))
+    }
+
+
+@given(st.text("lines:gat -[]{},\n01.&*'\"#", max_size=40))
+def test_any_text_loads_or_is_a_usage_error(tmp_path_factory, text):
+    path = tmp_path_factory.getbasetemp() / "any.yaml"
+    path.write_text(text)
+    try:
+        assert load_settings(path).sources == []
+    except UsageError as error:
+        assert str(path) in str(error)
+
+
+def test_classes_take_the_models_spelling_or_list_it(load):
+    def classes(text):
+        return with_model_classes(load(text, sources=["a"]).sources[0], ["car", "dump_truck", "N/A"]).classes
+
+    assert classes("classes: [Dump Truck, CAR]") == ["car", "dump_truck"]
+    with pytest.raises(
+        UsageError, match=r"no class 'cars'. Did you mean 'car'\? Its classes: car, dump_truck\.$"
+    ):
+        classes("classes: cars")
+    with pytest.raises(UsageError, match="watches 'dump_truck', which is not tracked"):
+        classes("classes: car\nlines: {g: {points: [0, 0, 1, 1], classes: dump_truck}}")
+
+
+def test_the_road_config_counts_vehicles_on_any_picture():
+    settings = load_settings(Path(__file__).parents[3] / "configs/road.yaml")
+    assert settings.lines["road"].pixels((200, 100)) == ((0, 65), (200, 65)) and "truck" in settings.classes
