@@ -56,7 +56,7 @@ def evaluate(
     skip_bad: Annotated[bool, typer.Option("--skip-bad", help="Leave out pictures with bad labels.")] = False,
     runtime: Annotated[str, typer.Option(help="auto, openvino or torch.")] = "auto",
     device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
-    precision: Annotated[str, typer.Option(help="auto, f32, bf16 or f16.")] = "auto",
+    precision: Annotated[str, typer.Option(help="auto, f32, bf16, f16 or int8.")] = "auto",
 ) -> None:
     """Score a model on labelled pictures: COCO AP, plots and a suggested threshold."""
     import numpy as np

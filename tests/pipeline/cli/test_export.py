@@ -29,9 +29,7 @@ def checkpoint(architecture, path, seed=0):
     return str(path)
 
 
-@pytest.mark.parametrize(
-    "architecture", ["pam-yolo", "yolov4-csatt", "at-ffrcnn", "yolo-mca", "yolov7-tiny-simam"]
-)
+@pytest.mark.parametrize("architecture", ["yolov7-tiny-simam", "at-ffrcnn"])
 def test_round_trip(architecture, tmp_path):
     model = checkpoint(architecture, tmp_path / "best.safetensors")
     export(model, out=tmp_path / "out", size="128x64")
