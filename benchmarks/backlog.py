@@ -6,6 +6,7 @@ import random
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 import uuid
 from datetime import UTC, datetime, timedelta
@@ -95,8 +96,9 @@ def query(out: Path, count: int) -> None:
     }
     with Store(out) as store:
         for title, wanted in filters.items():
-            started = time.perf_counter()
-            found = sum(map(len, matching(store, wanted, before_last(store, wanted, 100, count), count)))
+            for _ in range(2):  # The first fills the system's file cache.
+                started = time.perf_counter()
+                found = sum(map(len, matching(store, wanted, before_last(store, wanted, 100, count), count)))
             print(f"Newest {found:3} events by {title:33} {1000 * (time.perf_counter() - started):6.1f} ms")
 
 
@@ -106,18 +108,17 @@ def main() -> None:
     parser.add_argument("--keep", action="store_true", help="keep the generated store for the next run")
     arguments = parser.parse_args()
     count = arguments.events
-    out, broker_folder = WORK / f"backlog-{count}", WORK / "backlog-broker"
+    out = WORK / f"backlog-{count}"
     if not out.exists():
         fill(out, count)
     print(f"{machine()}. The store takes {(out / STORE_NAME).stat().st_size / count:.0f} bytes an event.")
     try:
         query(out, count)
-        with Broker(broker_folder) as broker:
+        with tempfile.TemporaryDirectory() as scratch, Broker(scratch) as broker:
             topic = broker.create_topic()
             drain(out, broker.address, topic, count)
             verify(broker, topic, count)
     finally:
-        shutil.rmtree(broker_folder, ignore_errors=True)
         if not arguments.keep:
             shutil.rmtree(out)
 

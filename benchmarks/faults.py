@@ -19,6 +19,7 @@ from tests.audit import folder_faults, stored, topic_faults
 from tests.servers import wait_until
 from tests.servers.broker import Broker
 from tests.servers.camera import CameraServer
+from tests.servers.gateway import Gateway
 
 CLIPS = {"north": "road_freeway_720p.mp4", "south": "road_dual_carriageway_720p.mp4"}
 OVERLAP = 0.4
@@ -79,6 +80,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--faults", type=int, default=50)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--direct", action="store_true", help="let the broker lose what it acknowledged")
     arguments = parser.parse_args()
     require_data()
     folder = WORK / "faults"
@@ -89,6 +91,7 @@ def main() -> None:
     with ExitStack() as stack:
         broker = stack.enter_context(Broker(folder / "broker", own=True))
         topic = broker.create_topic()
+        gateway = stack.enter_context(Gateway(broker))
         cameras = {name: stack.enter_context(CameraServer(folder)) for name in CLIPS}
         for name, camera in cameras.items():
             stack.enter_context(camera.publish(name, DATA / "video" / CLIPS[name]))
@@ -98,7 +101,7 @@ def main() -> None:
             "classes": VEHICLES,
             "lines": {"road": [0, 0.65, 1, 0.65]},
             "zones": {"near": [0, 0.6, 1, 0.6, 1, 1, 0, 1]},
-            "kafka": {"servers": broker.address, "topic": topic},
+            "kafka": {"servers": broker.address if arguments.direct else gateway.address, "topic": topic},
             "rotate_mb": 0.02,
             "out": str(out),
         }
@@ -109,9 +112,14 @@ def main() -> None:
         wait_until((out / "events.jsonl").exists, "the run to start")
         _wait_for_a_crossing(out)
 
+        def stop_broker() -> None:
+            gateway.open = False  # noida-db goes on acknowledging records after its last save.
+            broker.stop()
+            gateway.open = True
+
         faults: dict[str, Fault] = {
             "kill -9 Scenewatch": ("scenewatch", subject.kill, subject.start, 0.5),
-            "stop the broker": ("broker", broker.stop, broker.start, 8),
+            "stop the broker": ("broker", stop_broker, broker.start, 8),
             "kill a camera": ("north", cameras["north"].kill, cameras["north"].start, 5),
             "freeze a camera": ("south", cameras["south"].freeze, cameras["south"].thaw, 14),
         }

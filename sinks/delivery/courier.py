@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
 
-from sinks.delivery.destination import Destination, RefusedError, UnavailableError
+from sinks.delivery.destination import Destination, ForgottenError, RefusedError, UnavailableError
 from sinks.errors import OutputError
 from sinks.store import Store, StoredEvent
 from sinks.store.outbox import Outbox
@@ -111,6 +111,10 @@ class Courier:
         started, refusal = time.monotonic(), None
         try:
             self._destination.send(events)
+        except ForgottenError as error:
+            outbox.go_back(error.position)
+            self._warn("loss", f"{self.title} lost events that it had acknowledged. They are sent again.")
+            return False
         except RefusedError as error:
             self._window, refusal = 1, str(error)
             if len(events) > 1:

@@ -14,6 +14,13 @@ class UnavailableError(Exception):
         self.retry_after_s = retry_after_s
 
 
+class ForgottenError(Exception):
+    """The destination has lost events that it acknowledged, none of them before `position`."""
+
+    def __init__(self, position: int) -> None:
+        self.position = position
+
+
 class RefusedError(Exception):
     """The destination works, but will never take one of these events."""
 

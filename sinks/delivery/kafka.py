@@ -11,8 +11,9 @@ from typing import Any
 
 from kafka import errors
 
-from sinks.delivery.destination import RefusedError, UnavailableError, quoted
+from sinks.delivery.destination import ForgottenError, RefusedError, UnavailableError, quoted
 from sinks.delivery.kafka_producer import CONNECT_MS, Producer
+from sinks.delivery.receipts import Receipts
 from sinks.store import StoredEvent
 
 _ANSWER_MS = 30_000
@@ -55,6 +56,8 @@ class KafkaTopic:
         self._secrets = [login.username, login.password] if login else []
         self._servers = deque(servers)
         self._producer: Producer | None = None
+        self._receipts = Receipts()
+        self._last_gap = 0
         self._acknowledged: set[int] = set()
         """Positions that got through in a call that failed, and so need not be sent twice."""
         self._settings = _PRODUCER_SETTINGS | {
@@ -75,6 +78,11 @@ class KafkaTopic:
             self._produce([event for event in events if event.position not in self._acknowledged])
         except (errors.KafkaError, OSError) as error:
             self.close()  # A new producer has no doubts about its sequence numbers, and no stale records.
+            # Going back is worth it only if that got further since last time.
+            further = events[0].position > self._last_gap
+            if isinstance(error, errors.OutOfOrderSequenceNumberError) and self._receipts and further:
+                self._last_gap = events[0].position
+                raise self._forgotten() from None
             raise self._explained(error) from None
         self._acknowledged.difference_update(event.position for event in events)
 
@@ -84,6 +92,7 @@ class KafkaTopic:
             producer.close(timeout=0)
 
     def _produce(self, events: Sequence[StoredEvent]) -> None:
+        is_new = self._producer is None  # If not, the broker itself notices a gap in the sequence numbers.
         producer = self._producer = self._producer or self._connect()
         failures: list[Exception] = []
 
@@ -101,11 +110,21 @@ class KafkaTopic:
         while not all(future.is_done for future in futures) and (left_s := deadline - time.monotonic()) > 0:
             producer.flush(left_s)
         if all(future.succeeded() for future in futures):
+            places = [(future.value.partition, future.value.offset) for future in futures]
+            if is_new and self._receipts.are_contradicted_by(places):
+                raise self._forgotten()
+            if events:
+                self._receipts.add(events[0].position, places)
             return
         self._acknowledged.update(e.position for e, f in zip(events, futures, strict=True) if f.succeeded())
         failures = failures + [future.exception for future in futures if future.failed()]
         refusal = next((failure for failure in failures if isinstance(failure, _REFUSALS)), None)
         raise refusal or next(iter(failures), errors.KafkaTimeoutError("no acknowledgement"))
+
+    def _forgotten(self) -> ForgottenError:
+        position, self._receipts = self._receipts.oldest_position(), Receipts()
+        self._acknowledged.clear()
+        return ForgottenError(position)
 
     def _connect(self) -> Producer:
         """To the first server that answers, which is then tried first next time."""

@@ -39,6 +39,14 @@ class Outbox:
             connection.execute("UPDATE destinations SET position = 0 WHERE name = ?", (self._name,))
             connection.execute("DELETE FROM set_aside WHERE destination = ?", (self._name,))
 
+    def go_back(self, position: int) -> None:
+        """Owe it the events from `position` again."""
+        with self._store.transaction() as connection:
+            connection.execute(
+                "UPDATE destinations SET position = min(position, ?) WHERE name = ?",
+                (position - 1, self._name),
+            )
+
     def waiting(self, limit: int) -> list[StoredEvent]:
         # The plus keeps SQLite walking forward from the position, rather than through the index of types.
         query = (

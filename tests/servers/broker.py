@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import signal
 import subprocess
 import uuid
 from contextlib import closing
@@ -50,10 +51,10 @@ class Broker:
             self._process = None
             unavailable(f"needs a broker, and noida-db does not run here: {log.read_text()[-300:]}")
 
-    def stop(self):
-        """With SIGTERM, as noida-db forgets its last second when killed."""
+    def stop(self, save=True):
+        """When killed, noida-db forgets its last second."""
         if self._process:
-            self._process.terminate()
+            self._process.send_signal(signal.SIGTERM if save else signal.SIGKILL)
             self._process.wait()
             self._process = None
 
@@ -69,7 +70,13 @@ class Broker:
     def consumer(self, topic):
         """A consumer at the start of every partition of an existing topic."""
         consumer = KafkaConsumer(
-            bootstrap_servers=self.address, auto_offset_reset="earliest", fetch_max_wait_ms=20
+            bootstrap_servers=self.address,
+            auto_offset_reset="earliest",
+            fetch_max_wait_ms=20,
+            # noida-db answers nobody while it saves its whole log, so ask rarely and wait long.
+            max_partition_fetch_bytes=30_000_000,
+            bootstrap_timeout_ms=200_000,
+            request_timeout_ms=200_000,
         )
         partitions = wait_until(lambda: consumer.partitions_for_topic(topic), f"the topic {topic}")
         consumer.assign([TopicPartition(topic, partition) for partition in partitions])
@@ -91,4 +98,4 @@ class Broker:
         return self
 
     def __exit__(self, *_):
-        self.stop()
+        self.stop(save=False)

@@ -56,6 +56,8 @@ class Gateway(LoopbackServer):
         self.requests = []
         """The API key of each."""
         self.acknowledging = True
+        self.open = True
+        """While false, each connection ends instead of getting an answer."""
 
 
 class _Connection(socketserver.BaseRequestHandler):
@@ -80,7 +82,7 @@ class _Connection(socketserver.BaseRequestHandler):
                     answer = _receive(broker)
                 else:
                     return
-                if key == PRODUCE and not gateway.acknowledging:
+                if not gateway.open or (key == PRODUCE and not gateway.acknowledging):
                     return
                 if key == METADATA:  # The broker advertises its own port.
                     answer = answer.replace(*(b"0.1" + s.port.to_bytes(4) for s in (gateway.broker, gateway)))

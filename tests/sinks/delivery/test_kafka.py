@@ -1,5 +1,6 @@
 import gc
 import logging
+import shutil
 import socket
 import ssl
 import threading
@@ -156,3 +157,31 @@ def test_an_untrusted_certificate_gets_no_password(own_broker):
         with pytest.raises(UnavailableError, match="certificate is not trusted"):
             send_one([proxy.address], "events", ssl.create_default_context(), Login("PLAIN", *LOGIN))
         assert proxy.requests == []
+
+
+@pytest.mark.parametrize("same_producer", [True, False])
+def test_events_that_a_broker_acknowledged_and_lost_are_sent_again(
+    own_broker, store, outbox, dispatch_to, tmp_path, monkeypatch, same_producer
+):
+    monkeypatch.setattr("sinks.delivery.receipts._KEPT_S", 1000)
+
+    def deliver(numbered):
+        commit(store, numbered)
+        running.notify()
+        wait_until(lambda: outbox.depth() == 0)
+
+    topic = own_broker.create_topic(partitions=1)
+    running = dispatch_to(destination := KafkaTopic([own_broker.address], topic))
+    deliver(range(5))
+    own_broker.stop()
+    shutil.copytree(tmp_path / "broker", tmp_path / "backup")
+    own_broker.start()
+    deliver(range(5, 10))
+    own_broker.stop()
+    shutil.copytree(tmp_path / "backup", tmp_path / "broker", dirs_exist_ok=True)
+    if not same_producer:
+        destination.close()
+    own_broker.start()
+    deliver(range(10, 15))
+    received = list(dict.fromkeys(e["frame"] for e in own_broker.events(topic)))
+    assert (received if same_producer else sorted(received)) == list(range(15))
