@@ -57,7 +57,7 @@ def match_classes(
 
 def parse_pairs(pairs: Sequence[str], model_names: Sequence[str]) -> dict[int, str]:
     """The new name of each model class that a pair such as "car,truck=vehicle" mentions."""
-    new_names = {}
+    new_names: dict[int, str] = {}
     for pair in pairs:
         sources, equals, target = pair.rpartition("=")
         if not (equals and clean_name(target)):

@@ -59,9 +59,9 @@ def export(
             f"{out / name}: {agreement.share:.0%} of the best boxes match torch, "
             f"within {agreement.box_error:.1g} px and {agreement.score_error:.1g} in score"
         )
-    shape = (
-        f"{fixed[0]}x{fixed[1]}" if fixed else f"any size whose sides are multiples of {network.info.stride}"
-    )
+    shape = f"{fixed[0]}x{fixed[1]}" if fixed else "of any size"
+    if not fixed and network.info.stride > 1:
+        shape += f", in steps of {network.info.stride}"
     print(f"The input is {shape}. Classes and thresholds are in {out / 'model.json'}")
 
 
