@@ -16,7 +16,7 @@ def cache_folder() -> Path:
 
 
 def cached(name: str, make: Callable[[Path], None]) -> Path:
-    """The cache entry `name`. `make` writes it, once however many runs ask, and it appears whole or not at all."""
+    """The entry `name`. `make` writes it once, however many runs ask, and it appears whole or not at all."""
     path = cache_folder() / name
     if path.exists():
         return path

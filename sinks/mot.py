@@ -19,7 +19,8 @@ class MotText:
         rows = zip(tracks.tracker_id.tolist(), tracks.xyxy.tolist(), tracks.confidence.tolist(), strict=True)
         with writing(self._path):
             self._file.writelines(
-                f"{result.frame + 1},{track_id},{x1:.2f},{y1:.2f},{x2 - x1:.2f},{y2 - y1:.2f},{score:.3f},-1,-1,-1\n"
+                f"{result.frame + 1},{track_id},{x1:.2f},{y1:.2f},{x2 - x1:.2f},{y2 - y1:.2f},"
+                f"{score:.3f},-1,-1,-1\n"
                 for track_id, (x1, y1, x2, y2), score in rows
             )
 

@@ -7,7 +7,7 @@ negative log-likelihood whose spread grows with the time since the track was see
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from trackers.motion import Motion
+from trackers.motion import Motion, known
 from trackers.sightings import Sightings
 
 _BOX_NOISE = 0.14
@@ -47,7 +47,7 @@ def match(time_s: float, tracks: Motion, seen: Sightings, confidence: float) -> 
 def _candidates(time_s: float, tracks: Motion, seen: Sightings) -> tuple[np.ndarray, np.ndarray]:
     """The pairs near enough to be worth pricing, which keeps crowds cheap."""
     elapsed = (time_s - tracks.seen_s)[:, None]
-    travel = np.nan_to_num(tracks.velocity) * elapsed
+    travel = known(tracks.velocity) * elapsed
     speed = np.where(tracks.hits[:, None] > 1, 2.0, 4 * _UNKNOWN_SPEED)
     reach = np.exp(tracks.log_size) * (0.8 + speed * elapsed) + np.abs(travel).max(axis=1, keepdims=True)
     expected = tracks.centre + travel
@@ -66,7 +66,7 @@ def _costs(time_s: float, tracks: Motion, seen: Sightings) -> np.ndarray:
     mean_velocity = (tracks.velocity + seen.velocity) / 2
     velocity = np.where(np.isnan(mean_velocity), np.fmax(tracks.velocity, seen.velocity), mean_velocity)
     guessed = np.isnan(mean_velocity[:, :1]) & (tracks.hits[:, None] == 1)
-    travel = np.nan_to_num(velocity) * elapsed
+    travel = known(velocity) * elapsed
     drift = np.where(guessed, _UNKNOWN_SPEED, _WANDER) * np.minimum(elapsed, 1.5)
     spread = _BOX_NOISE**2 + drift**2 + _TRAVEL_NOISE**2 * (travel**2).sum(axis=1, keepdims=True) / size**2
     miss = (seen.centre - tracks.centre - travel) / size
@@ -88,10 +88,17 @@ def _costs(time_s: float, tracks: Motion, seen: Sightings) -> np.ndarray:
 
 def _assign(rows: np.ndarray, columns: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     worthwhile = gains > 0
-    track_rows, row_places = np.unique(rows[worthwhile], return_inverse=True)
-    sighting_rows, column_places = np.unique(columns[worthwhile], return_inverse=True)
+    rows, columns, gains = rows[worthwhile], columns[worthwhile], gains[worthwhile]
+    contested = (np.bincount(rows)[rows] > 1) | (np.bincount(columns)[columns] > 1)
+    if not contested.any():
+        return rows, columns
+    track_rows, row_places = np.unique(rows[contested], return_inverse=True)
+    sighting_rows, column_places = np.unique(columns[contested], return_inverse=True)
     table = np.zeros((len(track_rows), len(sighting_rows)))
-    table[row_places, column_places] = gains[worthwhile]
+    table[row_places, column_places] = gains[contested]
     chosen_rows, chosen_columns = linear_sum_assignment(table, maximize=True)
     paired = table[chosen_rows, chosen_columns] > 0
-    return track_rows[chosen_rows[paired]], sighting_rows[chosen_columns[paired]]
+    return (
+        np.concatenate([rows[~contested], track_rows[chosen_rows[paired]]]),
+        np.concatenate([columns[~contested], sighting_rows[chosen_columns[paired]]]),
+    )

@@ -77,6 +77,11 @@ class Motion(Table):
         self.hits[rows] += 1
 
 
+def known(velocity: np.ndarray) -> np.ndarray:
+    """Zero where it is unknown."""
+    return np.where(np.isnan(velocity), 0.0, velocity)
+
+
 def _blend(old: np.ndarray, new: np.ndarray, share: np.ndarray) -> np.ndarray:
     """A weighted mean, in which a NaN on either side yields to the other."""
     return np.where(np.isnan(old), new, np.where(np.isnan(new), old, old + share * (new - old)))

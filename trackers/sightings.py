@@ -1,6 +1,6 @@
 """Detections in the form that the tracker works on."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -17,13 +17,10 @@ class Table:
     """Parallel arrays, one row per object."""
 
     def __getitem__(self, rows: Any) -> Self:
-        return replace(self, **{field.name: getattr(self, field.name)[rows] for field in fields(self)})
+        return type(self)(*[column[rows] for column in vars(self).values()])
 
     def joined(self, other: Self) -> Self:
-        columns = {
-            field.name: (getattr(self, field.name), getattr(other, field.name)) for field in fields(self)
-        }
-        return replace(self, **{name: np.concatenate(pair) for name, pair in columns.items()})
+        return type(self)(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
 
 
 @dataclass

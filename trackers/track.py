@@ -73,8 +73,9 @@ class Track:
         before, middle, after = self.path[-3:]
         pull = 0.75 * math.exp(-(after[0] - before[0]) / 2 / _SMOOTHING_S)
         share = (middle[0] - before[0]) / (after[0] - before[0])
+        early, own, late = pull * (1 - share), 1 - pull, pull * share
         for side in (1, 2, 3, 4):
-            middle[side] += pull * (before[side] + share * (after[side] - before[side]) - middle[side])
+            middle[side] = early * before[side] + own * middle[side] + late * after[side]
 
 
 def _between(start: Point, end: Point, time_s: float) -> Point:

@@ -14,7 +14,7 @@ import supervision as sv
 from trackers import evidence
 from trackers.labels import Labels
 from trackers.matching import match
-from trackers.motion import Motion
+from trackers.motion import Motion, known
 from trackers.sightings import Sightings
 from trackers.track import Point, Track
 
@@ -115,7 +115,7 @@ class Tracker:
     def _record(
         self, time_s: float, step_s: float | None, motion: Motion, rows: np.ndarray, seen: Sightings
     ) -> None:
-        velocities = np.nan_to_num(motion.velocity[rows])
+        velocities = known(motion.velocity[rows])
         paces = np.hypot(*velocities.T) / np.sqrt(seen.size.prod(axis=1)) * (motion.hits[rows] > 2)
         gains = evidence.gained(seen, paces, step_s, self._confidence)
         points = np.column_stack([np.full(len(rows), time_s), seen.boxes, seen.score])

@@ -64,8 +64,8 @@ def load_network(path: Path) -> Network:
         head = model.model[-1]
     except Exception as error:  # A pickle can fail in any way.
         raise DetectorError(
-            f"{path} is damaged, or holds more than a standard Ultralytics model. Download or export it again; "
-            "for custom layers in a file that you trust, set ULTRALYTICS_SAFE_LOAD=0."
+            f"{path} is damaged, or holds more than a standard Ultralytics model. Download or export it "
+            "again; for custom layers in a file that you trust, set ULTRALYTICS_SAFE_LOAD=0."
         ) from error
     if type(head).__name__ not in ("Detect", "v10Detect"):
         raise DetectorError(

@@ -57,7 +57,7 @@ def _quantise(graph: Any) -> Any:
 
     nncf.set_log_level(logging.ERROR)
     views = _views(16, seed=0)
-    # The head's own operations decode boxes, which needs the full precision. Its convolutions are named deeper.
+    # The head's own operations decode boxes, which needs full precision. Its convolutions lie deeper.
     decoding = nncf.Scope(patterns=[r".*\.head/.*"])
     return nncf.quantize(
         graph,

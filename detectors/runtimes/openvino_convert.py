@@ -10,7 +10,7 @@ from detectors.runtimes.openvino_import import import_openvino
 
 
 def convert(network: Network, size: tuple[int, int] | None) -> Any:
-    """An `openvino.Model` for one image of `size` (width, height), or of any size if the network is resizable."""
+    """An `openvino.Model` for one image of `size` (width, height), or of any size for None."""
     openvino = import_openvino()
     width, height = size or network.info.padded_size(*network.info.picture_size(16, 9))
     shape = [1, 3, height, width] if size else [1, 3, -1, -1]

@@ -69,7 +69,7 @@ class OpenVinoDetector(NetworkDetector):
         requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
         for _ in range(self.concurrency):
             request = compiled.create_infer_request()
-            # Fetched under the lock: the bindings deadlock if two threads make the first `data` call together.
+            # Fetched under the lock: the bindings deadlock if two threads make the first `data` call.
             requests.put((request, request.get_input_tensor().data[0]))
         return requests
 

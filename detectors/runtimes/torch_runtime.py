@@ -1,4 +1,4 @@
-"""Inference with torch: batched, channels-last and half precision on a GPU, with all the work on the device."""
+"""Inference with torch: on a GPU, batched, channels-last and in half precision, all on the device."""
 
 import numpy as np
 import torch
@@ -27,7 +27,7 @@ class TorchDetector(NetworkDetector):
         # Only the heavy layers are narrowed: anchors and box arithmetic need the full precision.
         for layer in self._module.modules():
             if isinstance(layer, nn.Conv2d | nn.Linear):
-                layer.to(dtype=self._dtype, memory_format=torch.channels_last)
+                layer.to(self._dtype).to(memory_format=torch.channels_last)
 
     @torch.inference_mode()
     def _run(self, pictures: list[np.ndarray], padding: Padding) -> list[np.ndarray]:

@@ -57,7 +57,7 @@ class Line(Outline):
         if len(self.points) != 2 or self.points[0] == self.points[1]:
             raise ValueError("a line needs two different ends, X1,Y1,X2,Y2")
         for pair in (("down", "up"), ("left", "right")):
-            if len({self.directions.get(direction, direction) for direction in pair}) == 1:  # type: ignore[call-overload]
+            if len({self.directions.get(direction, direction) for direction in pair}) == 1:
                 raise ValueError("the two directions need different names")
         return self
 

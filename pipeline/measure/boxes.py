@@ -6,6 +6,8 @@ from pipeline.measure.flow import flow
 
 _SPOTS = np.array([[0.5, 0.5], [0.32, 0.3], [0.68, 0.3], [0.32, 0.65], [0.68, 0.65]], np.float32)
 _BANDS = 4
+_ACROSS, _DOWN = np.linspace(0.3, 0.7, 5), np.linspace(0.12, 0.88, 4 * _BANDS)
+_BAND_MEAN = np.full(20, 1 / 20 / 255, np.float32)
 
 
 def displacements(before: np.ndarray, after: np.ndarray, boxes: np.ndarray) -> np.ndarray:
@@ -29,9 +31,11 @@ def displacements(before: np.ndarray, after: np.ndarray, boxes: np.ndarray) -> n
 def appearances(image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     """The colours, from 0 to 1, of a few bands down each box. Boxes are fractions of the picture."""
     height, width = image.shape[:2]
-    across = boxes[:, None, 0] + np.linspace(0.3, 0.7, 5) * (boxes[:, None, 2] - boxes[:, None, 0])
-    down = boxes[:, None, 1] + np.linspace(0.12, 0.88, 4 * _BANDS) * (boxes[:, None, 3] - boxes[:, None, 1])
+    across = boxes[:, :1] + _ACROSS * (boxes[:, 2:3] - boxes[:, :1])
+    down = boxes[:, 1:2] + _DOWN * (boxes[:, 3:] - boxes[:, 1:2])
     columns = (across * width).astype(int).clip(0, width - 1)
     rows = (down * height).astype(int).clip(0, height - 1)
-    samples = image[rows[:, :, None], columns[:, None, :]].reshape(len(boxes), _BANDS, 20, 3)
-    return samples.mean(axis=2, dtype=np.float32).reshape(len(boxes), _BANDS * 3) / 255
+    samples = image.reshape(-1, 3).take(rows[:, :, None] * width + columns[:, None, :], axis=0)
+    return (_BAND_MEAN @ samples.reshape(len(boxes), _BANDS, len(_BAND_MEAN), 3)).reshape(
+        len(boxes), _BANDS * 3
+    )

@@ -11,4 +11,5 @@ def has_changed(before: np.ndarray, after: np.ndarray, watched: np.ndarray | Non
     """Whether two thumbnails differ by more than noise, anywhere that `watched` is not zero."""
     difference = cv2.blur(cv2.absdiff(before, after), (3, 3))
     noise = cv2.mean(difference)[0]
-    return cv2.minMaxLoc(difference, watched)[1] > _LEAST_CHANGE + 2 * min(noise, 4)
+    least = min(_LEAST_CHANGE, 2 + cv2.mean(after)[0] / 20)  # In the dark, everything has less contrast.
+    return cv2.minMaxLoc(difference, watched)[1] > least + 2 * min(noise, 4)

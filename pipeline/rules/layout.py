@@ -1,7 +1,9 @@
 """From a source's settings to its rules and outlines, once its picture size is known."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 from pipeline.config.settings import SourceSettings
 from pipeline.config.shapes import Line, Outline
@@ -24,16 +26,16 @@ class Layout:
 
 
 def lay_out(source: str, settings: SourceSettings, size: tuple[int, int]) -> Layout:
-    def shapes(kind: str, outlines: dict[str, Outline]) -> list[Shape]:
-        return [Shape(kind, name, outline.pixels(size)) for name, outline in outlines.items()]  # type: ignore[arg-type]
+    def shapes(kind: Literal["line", "zone", "mask"], outlines: Mapping[str, Outline]) -> list[Shape]:
+        return [Shape(kind, name, outline.pixels(size)) for name, outline in outlines.items()]
 
-    lines, zones = shapes("line", dict(settings.lines)), shapes("zone", dict(settings.zones))
+    lines, zones = shapes("line", settings.lines), shapes("zone", settings.zones)
     outlines = (*shapes("mask", settings.masks), *zones, *lines)
     for shape in outlines:
         xs, ys = zip(*shape.points, strict=True)
         if min(xs) > size[0] or min(ys) > size[1] or max(xs) < 0 or max(ys) < 0:
             log.warning(
-                "%s: %s %r lies outside the %dx%d picture. Give it in these pixels, or as fractions from 0 to 1.",
+                "%s: %s %r lies outside the %dx%d picture. Give it in these pixels, or as fractions.",
                 source, shape.kind, shape.name, *size,
             )  # fmt: skip
 
@@ -51,8 +53,8 @@ def _line_rule(shape: Shape, line: Line) -> LineRule:
     natural = natural_directions(shape.points)
     if unused := line.directions.keys() - set(natural):
         raise SourceError(
-            f"line {shape.name!r} counts {' and '.join(natural)} in this picture, so {min(unused)!r} cannot be "
-            "renamed. Fix its 'directions'."
+            f"line {shape.name!r} counts {' and '.join(natural)} in this picture, so "
+            f"{min(unused)!r} cannot be renamed. Fix its 'directions'."
         )
     return LineRule(
         shape.name, shape.points, {str(way): name for way, name in line.directions.items()}, line.classes

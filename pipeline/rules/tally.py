@@ -19,7 +19,9 @@ class Tally:
 
     def listing(self, lines: dict[str, Iterable[str]], zones: Iterable[str]) -> "Tally":
         """With a zero for each of these lines' directions and zones that has no total yet."""
-        counts = {line: {way: {} for way in ways} | self.counts.get(line, {}) for line, ways in lines.items()}
+        counts: dict[str, dict[str, dict[str, int]]] = {
+            line: {way: {} for way in ways} | self.counts.get(line, {}) for line, ways in lines.items()
+        }
         return replace(self, counts=self.counts | counts, entries={zone: {} for zone in zones} | self.entries)
 
     def plus(self, event: Event) -> "Tally":

@@ -20,7 +20,7 @@ class Decoded(NamedTuple):
 
 
 class Decoder:
-    """Decodes past damage. Unless `every_picture`, frames that nothing depends on are timed but not decoded."""
+    """Decodes past damage. Unless `every_picture`, frames that nothing depends on are only timed."""
 
     def __init__(self, stream: av.VideoStream, threads: int, every_picture: bool) -> None:
         self._context = stream.codec_context

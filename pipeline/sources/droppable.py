@@ -28,7 +28,7 @@ class DroppablePackets:
         self._top_layer = 0
 
     def shown_before(self, packet: av.Packet) -> int | None:
-        """For a packet that can be dropped, the pts of the kept frame that is shown next. Call in stream order."""
+        """For a packet that can be dropped, the pts of the kept frame shown next. Call in stream order."""
         pts = packet.pts
         if not self._enabled or pts is None or packet.is_discard:
             return None
@@ -46,7 +46,7 @@ class DroppablePackets:
                 if first & 0x1F in (1, 5, 7, 8):  # A slice, or parameters that later frames need.
                     return first & 0x7F == 1
             elif (kind := first >> 1 & 0x3F) < 35:
-                # HEVC's flag speaks only for the frame's own temporal layer, which higher layers may still read.
+                # HEVC's flag speaks only for the frame's own temporal layer; higher ones may read it.
                 self._top_layer = max(self._top_layer, second & 7)
                 return kind in _HEVC_NON_REFERENCE and second & 7 == self._top_layer
         return False

@@ -25,7 +25,7 @@ def is_image(path: Path) -> bool:
 
 
 def find_files(text: str, out: Path | None = None) -> list[Path]:
-    """The media that `text` names, in a stable order. Results, in `out` or from earlier runs, are never input."""
+    """The media that `text` names, in a stable order. Results, in `out` or elsewhere, are never input."""
     path = Path(text).expanduser()
     if path.is_dir():
         if out and path.resolve() == out.resolve():

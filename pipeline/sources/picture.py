@@ -2,7 +2,7 @@
 
 import threading
 from dataclasses import dataclass
-from fractions import Fraction
+from typing import Any, SupportsFloat
 
 import av
 import cv2
@@ -24,7 +24,7 @@ class View:
     quarter_turns: int = 0
 
     @classmethod
-    def of(cls, frame: av.VideoFrame, pixel_aspect: Fraction | None = None) -> "View":
+    def of(cls, frame: av.VideoFrame, pixel_aspect: SupportsFloat | None = None) -> "View":
         width, height = max(1, round(frame.width * float(pixel_aspect or 1))), frame.height
         turns = round(frame.rotation / 90) % 4
         return cls(height, width, turns) if turns % 2 else cls(width, height, turns)
@@ -51,8 +51,7 @@ class Picture:
         width, height = self._stored_size(size or (self.view.width, self.view.height))
         frame = self.frame
         if frame.format.name == "yuv420p" and not (width % 2 or height % 2):
-            # Scaling the planes first lets the colour conversion take its fast path.
-            frame = _reformat("scale", frame, width, height, "yuv420p")
+            frame = _scaled_420(frame, width, height)  # So that the colour conversion takes its fast path.
         return self._upright(
             np.ascontiguousarray(_reformat("bgr", frame, width, height, "bgr24").to_ndarray())
         )
@@ -62,9 +61,7 @@ class Picture:
         width, height = self._stored_size(size)
         if self.frame.format.name not in _PLAIN_LUMA:
             return self._upright(_plane(_reformat("grey", self.frame, width, height, "gray"), 0).copy())
-        # Two bilinear steps average sixteen pixels, at a sixth of the cost of averaging them all.
-        doubled = cv2.resize(_plane(self.frame, 0), (2 * width, 2 * height))
-        return self._upright(cv2.resize(doubled, (width, height)))
+        return self._upright(_scaled(_plane(self.frame, 0), width, height))
 
     def planes(self, size: tuple[int, int]) -> list[np.ndarray]:
         """Writable, limited-range Y, U and V planes, for an even `size`."""
@@ -82,13 +79,32 @@ class Picture:
         return cv2.rotate(pixels, _TURNS[self.view.quarter_turns]) if self.view.quarter_turns else pixels
 
 
+def _scaled(plane: np.ndarray, width: int, height: int) -> np.ndarray:
+    if plane.shape[1] > 2 * width:
+        # Two bilinear steps average sixteen pixels, at a fraction of the cost of averaging them all.
+        plane = cv2.resize(plane, (2 * width, 2 * height))
+    return cv2.resize(plane, (width, height))
+
+
+def _scaled_420(frame: av.VideoFrame, width: int, height: int) -> av.VideoFrame:
+    if (width, height) == (frame.width, frame.height):
+        return frame
+    steps = enumerate((1, 2, 2))
+    planes = [_scaled(_plane(frame, index), width // step, height // step).ravel() for index, step in steps]
+    scaled = av.VideoFrame.from_numpy_buffer(np.concatenate(planes).reshape(-1, width), "yuv420p")
+    scaled.colorspace, scaled.color_range = frame.colorspace, frame.color_range
+    return scaled
+
+
 def _plane(frame: av.VideoFrame, index: int) -> np.ndarray:
     plane = frame.planes[index]
-    return np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: plane.height, : plane.width]
+    return np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)[
+        : plane.height, : plane.width
+    ]
 
 
 def _reformat(
-    use: str, frame: av.VideoFrame, width: int, height: int, pixels: str, **colour: int
+    use: str, frame: av.VideoFrame, width: int, height: int, pixels: str, **colour: Any
 ) -> av.VideoFrame:
     # A scaler is slow to set up and cannot be shared between threads.
     if (scaler := getattr(_scalers, use, None)) is None:
