@@ -42,7 +42,7 @@ def at_five_a_second(clip: Path) -> Path:
             video, slot = source.streams.video[0].codec_context, 0
             stream.codec_context.width, stream.codec_context.height = video.width, video.height
             for frame in source.decode(video=0):
-                if frame.time >= slot / 5 - 1e-3:
+                if (frame.time or 0) >= slot / 5 - 1e-3:
                     frame.pts, frame.time_base, frame.pict_type, slot = slot, Fraction(1, 5), 0, slot + 1
                     output.mux(stream.encode(frame))
             output.mux(stream.encode())

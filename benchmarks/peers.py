@@ -50,13 +50,13 @@ def _results(peer: str, clip: str, classes: list[str]) -> Iterator[Any]:
             yield from container.decode(video=0)
         return
     model = load_yolo(peer == "tuned")
-    options: dict[str, Any] = {
+    options: dict[str, dict[str, Any]] = {
         "save": {"save": True, "project": WORK, "name": "saved", "exist_ok": True},
         "bytetrack": {"tracker": "bytetrack.yaml"},
         "tuned": {"tracker": "bytetrack.yaml", "imgsz": TUNED_SIZE},
-    }.get(peer, {})
+    }
     wanted = [index for index, name in model.names.items() if name in classes]
-    yield from model.track(clip, stream=True, verbose=False, classes=wanted or None, **options)
+    yield from model.track(clip, stream=True, verbose=False, classes=wanted or None, **options.get(peer, {}))
 
 
 def main() -> None:

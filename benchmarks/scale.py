@@ -69,8 +69,8 @@ def still_footage() -> None:
         events = map(json.loads, (WORK / "out/events.jsonl").read_text().splitlines())
         found = len({event["data"]["first_s"] // 60 for event in events})
         print(
-            f"{minutes} still minutes: {measured.wall_s:.1f} s, {limit_s / measured.wall_s:.0%} of the decode limit "
-            f"({limit_s:.1f} s), {source['detector_frames']} detections, {found} of {minutes} walks found",
+            f"{minutes} still minutes: {measured.wall_s:.1f} s, {limit_s / measured.wall_s:.0%} of the decode "
+            f"limit ({limit_s:.1f} s), {source['detector_frames']} detections, {found} walks found",
             flush=True,
         )
 
@@ -95,9 +95,7 @@ def crowd(count: int) -> None:
         for rule in rules:
             list(rule.update(scene))
         costs.append(time.perf_counter() - started)
-    print(
-        f"{count} objects: {1000 * statistics.median(costs[20:]):.2f} ms an update ({len(scene.tracks)} shown)"
-    )
+    print(f"{count} objects: {1000 * statistics.median(costs[20:]):.2f} ms ({len(scene.tracks)} shown)")
 
 
 def main() -> None:

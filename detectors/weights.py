@@ -76,9 +76,10 @@ def _download_ultralytics(target: Path) -> None:
 
 
 def _hub_folder(model: str) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
     from huggingface_hub.errors import LocalEntryNotFoundError
 
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     try:
         folder = Path(snapshot_download(model, allow_patterns=_HUB_FILES, local_files_only=True))
         if (folder / "preprocessor_config.json").exists() and any(folder.glob("*.safetensors")):

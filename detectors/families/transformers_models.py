@@ -1,6 +1,5 @@
 """Detectors from transformers: DETR, RT-DETR, D-FINE and their relatives."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +37,6 @@ class _Candidates(nn.Module):
 
 
 def load_network(folder: Path) -> Network:
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     import transformers
 
     transformers.logging.set_verbosity_error()

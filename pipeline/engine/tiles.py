@@ -1,4 +1,4 @@
-"""Asking the detector about a frame: whole, and for 4K also in tiles, so that small objects keep their pixels."""
+"""Asking the detector about a frame: whole, and for 4K also in tiles, where small objects stay visible."""
 
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ class Question:
             cut = np.hstack(
                 [(fractions[:, :2] < _EDGE) & (origin > 0), (fractions[:, 2:] > 1 - _EDGE) & (origin == 0)]
             )
-            part = found.select(~cut.any(axis=1))
+            part = found.select(np.flatnonzero(~cut.any(axis=1)))
             part.xyxy = part.xyxy * _TILE + np.tile(origin, 2) * extent
             parts.append(part)
         return sv.Detections.merge(parts)

@@ -70,7 +70,7 @@ class Observer:
             moved = None if cut else camera_shift(last.thumbnail, small)
         shift = np.zeros(2) if moved is None else moved * self._size
         self._offset = self._offset + shift
-        self._offsets.append((frame.time_s, *self._offset.tolist()))
+        self._offsets.append((frame.time_s, float(self._offset[0]), float(self._offset[1])))
         earlier = None if cut or last is None else last.thumbnail
         self._last = Look(frame.time_s, small, earlier, since_s, changed, cut, self._offset, shift)
         return self._last

@@ -16,8 +16,8 @@ Sprite = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 def colour(rgb: str) -> Colour:
     pixel = np.full((2, 2, 3), list(bytes.fromhex(rgb)), np.uint8)
-    values = cv2.cvtColor(pixel, cv2.COLOR_RGB2YUV_I420).ravel().tolist()
-    return values[0], values[4], values[5]
+    values = cv2.cvtColor(pixel, cv2.COLOR_RGB2YUV_I420).ravel()
+    return int(values[0]), int(values[4]), int(values[5])
 
 
 @functools.cache
