@@ -69,8 +69,8 @@ def still_footage() -> None:
         events = map(json.loads, (WORK / "out/events.jsonl").read_text().splitlines())
         found = len({event["data"]["first_s"] // 60 for event in events})
         print(
-            f"{minutes} still minutes: {measured.wall_s:.1f} s, {limit_s / measured.wall_s:.0%} of the decode "
-            f"limit ({limit_s:.1f} s), {source['detector_frames']} detections, {found} walks found",
+            f"{minutes} still minutes: {measured.wall_s:.1f} s, {limit_s / measured.wall_s:.0%} of the "
+            f"decode limit ({limit_s:.1f} s), {source['detector_frames']} detections, {found} walks found",
             flush=True,
         )
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from trackers.tracker import Tracker
 
-NAMES = ("car", "truck", "person", "motorcycle")
+NAMES = ("car", "truck", "person", "motorcycle", "train")
 
 
 def seen(*objects):
@@ -109,6 +109,13 @@ def test_a_class_filter_follows_the_vote_not_single_detections():
         follow(lambda t: [("car" if t == 1 else "truck", 100, 500)], np.arange(0, 3, 0.25), wanted=[0])[1]
         == []
     )
+
+
+def test_a_truck_often_taken_for_a_train_is_a_truck_where_trucks_are_expected():
+    def scene(t):
+        return [("truck" if t % 0.75 == 0 else "train", 100 + 80 * t, 500)]
+
+    assert [track.label for track in follow(scene, np.arange(0, 3, 0.25), wanted=[0, 1])[1]] == ["truck"]
 
 
 def test_a_rider_is_a_motorcycle():
