@@ -1,16 +1,16 @@
-"""Which frames the detector sees: more when things move fast or close together, few when nothing moves."""
+"""Which frames the detector sees: more when things are fast, new or crowded; few when nothing moves."""
 
 import math
 from dataclasses import dataclass
 
 _FASTEST_S = 0.1
-_CROWDED_S = 0.2
+_DOUBTFUL_S = 0.2
 _CALM_S = 0.4
 _HEARTBEAT_S = 5.0
 _STRIDE = 1.0
 """How many of its own sizes the fastest object may move between detections."""
 _PACE_MEMORY_S = 8.0
-_CROWD_MEMORY_S = 2.0
+_DOUBT_MEMORY_S = 2.0
 _EARLY = 0.85
 """Frames rarely fall on the interval, so take one that is nearly due."""
 
@@ -23,7 +23,7 @@ class Scheduler:
     pace: float = 0.0
     """The recent top speed. It is remembered, since the next vehicle will be as fast as the last."""
     paced_s: float = 0.0
-    crowded_s: float | None = None
+    doubtful_s: float | None = None
 
     def is_due(self, time_s: float, changed: bool) -> bool:
         """`changed` compares the picture with the one last detected on."""
@@ -36,13 +36,13 @@ class Scheduler:
         self.settling = 2 if changed else max(0, self.settling - 1)
         self.detected_s = time_s
 
-    def tracked(self, time_s: float, pace: float, crowded: bool) -> None:
-        """Take the tracker's view of a detection: the top speed, in sizes a second, and any crowding."""
+    def tracked(self, time_s: float, pace: float, doubtful: bool) -> None:
+        """Take the tracker's view of a detection: the top speed, in sizes a second, and any doubt."""
         self.pace = max(pace, self.pace * math.exp((self.paced_s - time_s) / _PACE_MEMORY_S))
         self.paced_s = time_s
-        if crowded or self.crowded_s is None:  # A new scene is taken to be crowded until it is known.
-            self.crowded_s = time_s
+        if doubtful or self.doubtful_s is None:  # So is a new scene.
+            self.doubtful_s = time_s
 
     def _busy_interval_s(self, time_s: float) -> float:
-        crowded = self.crowded_s is None or time_s - self.crowded_s < _CROWD_MEMORY_S
-        return max(_FASTEST_S, min(_CROWDED_S if crowded else _CALM_S, _STRIDE / max(self.pace, 1e-6)))
+        doubtful = self.doubtful_s is None or time_s - self.doubtful_s < _DOUBT_MEMORY_S
+        return max(_FASTEST_S, min(_DOUBTFUL_S if doubtful else _CALM_S, _STRIDE / max(self.pace, 1e-6)))

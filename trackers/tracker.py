@@ -51,6 +51,10 @@ class Tracker:
         """The speed of the fastest shown track at the last update, in its own sizes a second."""
         self.crowded = False
         """Whether a shown track was moving among neighbours that hide it."""
+        self.newcomer = False
+        """Whether something has just appeared that another detection would prove or disprove."""
+        self.unseen_starts: dict[int, Point] = {}
+        """For tracks first shown in the last release, where they were while still in doubt."""
         self._labels = Labels(class_names, wanted)
         self._extent = np.array(size * 2, np.float32)
         self._confidence = confidence
@@ -67,7 +71,7 @@ class Tracker:
         seen = Sightings.of(detections, self._confidence)
         step_s = None if self._updated_s is None else time_s - self._updated_s
         unclaimed = np.ones(len(seen.score), bool)
-        self.pace, self.crowded = 0.0, False
+        self.pace, self.crowded, self.newcomer = 0.0, False, False
         if (motion := self._motion) is not None:
             rows, columns = match(time_s, motion, seen, evidence.confident_score(self._confidence))
             unclaimed[columns] = False
@@ -99,10 +103,15 @@ class Tracker:
         `offset` is added to the boxes, where the camera's motion was taken out of the detections.
         """
         points, visible, over = [], [], []
+        self.unseen_starts = {}
         for track in self._shown:
+            start = track.path[0]
             if point := track.point_at(time_s):
                 if not track.track_id:
                     track.track_id, self.next_id = self.next_id, self.next_id + 1
+                    if track.shown_from_s <= start[0] < time_s:
+                        box = self._in_picture(np.array(start[1:5]), offset).tolist()
+                        self.unseen_starts[track.track_id] = [start[0], *box]
                 points.append(point)
                 visible.append(track)
             if track.ended and time_s >= track.shown_until_s:
@@ -128,6 +137,7 @@ class Tracker:
                 track.weigh(gain, echo)
                 if track.evidence >= evidence.NEEDED and track.hits > 1:
                     self._confirm(track)
+                self.newcomer |= track.hits == 1 and gain > 0 and self._labels.is_wanted(track)
         motion.class_id[rows] = [track.class_id for track in tracks]
         motion.confirmed[rows] = [track.confirmed for track in tracks]
         shown = motion.confirmed[rows]

@@ -110,12 +110,14 @@ class Analysis:
     def _take_answer(self) -> None:
         look, question = self._requests.popleft()
         self.tracker.update(look.time_s, self._observer.describe(look, question.image, question.result()))
-        self._scheduler.tracked(look.time_s, self.tracker.pace, self.tracker.crowded)
+        self._scheduler.tracked(look.time_s, self.tracker.pace, self.tracker.crowded or self.tracker.newcomer)
 
     def _release(self, until_s: float) -> list[Settled]:
         settled = []
         while self._waiting and self._waiting[0].time_s <= until_s:
             frame = self._waiting.popleft()
             tracks, ended = self.tracker.release(frame.time_s, self._observer.offset_at(frame.time_s))
-            settled.append((frame, Scene(frame.time_s, self._size, tracks, ended)))
+            settled.append(
+                (frame, Scene(frame.time_s, self._size, tracks, ended, self.tracker.unseen_starts))
+            )
         return settled

@@ -51,33 +51,33 @@ class LineRule:
         self._tracks: dict[int, _Progress] = {}
 
     def update(self, scene: Scene) -> Iterator[Event]:
-        now = scene.time_s
-        (normal_x, normal_y), (along_x, along_y) = self._normal, self._along
+        for track_id, (time_s, *box) in scene.unseen_starts.items():
+            self._advance(track_id, time_s, box)
+        normal_x, normal_y = map(abs, self._normal)
         for track_id, label, box in scene.objects:
-            left, top, right, bottom = box
-            x, y = (left + right) / 2 - self._x, (top + bottom) / 2 - self._y
-            across, along = x * normal_x + y * normal_y, x * along_x + y * along_y
-            side = across > 0
-            progress = self._tracks.get(track_id)
-            if progress is None:
-                progress = self._tracks[track_id] = _Progress(side, False, across, along, now)
-            elif side != (progress.across > 0):
-                share = progress.across / (progress.across - across)
-                between_ends = 0 <= progress.along + share * (along - progress.along) <= self._length
-                progress.crossed_s = (
-                    progress.time_s + share * (now - progress.time_s) if between_ends else None
-                )
-            progress.across, progress.along, progress.time_s = across, along, now
-
-            if side == progress.side and progress.was_clear:
+            progress = self._advance(track_id, scene.time_s, box)
+            if progress.was_clear and progress.side == (progress.across > 0):
                 continue
-            if abs(across) > _MARGIN * (abs(normal_x) * (right - left) + abs(normal_y) * (bottom - top)):
+            if abs(progress.across) > _MARGIN * (normal_x * (box[2] - box[0]) + normal_y * (box[3] - box[1])):
                 yield from self._settle(progress, track_id, label, box)
 
         for track in scene.ended:
             # It may leave the picture, or the footage may end, just past the line.
             if (progress := self._tracks.pop(track.track_id, None)) and progress.was_clear:
                 yield from self._settle(progress, track.track_id, track.label, track.box)
+
+    def _advance(self, track_id: int, now: float, box: Sequence[float]) -> _Progress:
+        x, y = (box[0] + box[2]) / 2 - self._x, (box[1] + box[3]) / 2 - self._y
+        across, along = x * self._normal[0] + y * self._normal[1], x * self._along[0] + y * self._along[1]
+        progress = self._tracks.get(track_id)
+        if progress is None:
+            progress = self._tracks[track_id] = _Progress(across > 0, False, across, along, now)
+        elif (across > 0) != (progress.across > 0):
+            share = progress.across / (progress.across - across)
+            between_ends = 0 <= progress.along + share * (along - progress.along) <= self._length
+            progress.crossed_s = progress.time_s + share * (now - progress.time_s) if between_ends else None
+        progress.across, progress.along, progress.time_s = across, along, now
+        return progress
 
     def _settle(
         self, progress: _Progress, track_id: int, label: str, box: Sequence[float]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
@@ -26,6 +26,8 @@ class Scene:
     tracks: sv.Detections
     ended: Sequence[EndedTrack] = field(default_factory=tuple)
     """Tracks that will not be seen again after this frame."""
+    unseen_starts: Mapping[int, Sequence[float]] = field(default_factory=dict)
+    """The time and box at which a new track was first sighted, if it was proved too late to be shown then."""
 
     @cached_property
     def objects(self) -> list[tuple[int, str, list[float]]]:

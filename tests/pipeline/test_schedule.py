@@ -4,18 +4,18 @@ import pytest
 from pipeline.schedule import Scheduler
 
 
-def rate(changed=True, pace=0.0, crowded=False):
+def rate(changed=True, pace=0.0, doubtful=False):
     scheduler, times = Scheduler(), []
     for time_s in np.arange(0, 60, 0.01):
         if scheduler.is_due(time_s, changed):
             scheduler.detected(time_s, changed)
-            scheduler.tracked(time_s, pace, crowded)
+            scheduler.tracked(time_s, pace, doubtful)
             times.append(time_s)
     return len(times) / 60
 
 
 def test_the_rate_follows_the_scene():
-    assert 0 < rate(changed=False) < 0.3 < 2.5 < rate() < rate(crowded=True) < rate(pace=8) < 12
+    assert 0 < rate(changed=False) < 0.3 < 2.5 < rate() < rate(doubtful=True) < rate(pace=8) < 12
     assert rate(pace=100) == pytest.approx(rate(pace=20), abs=0.1)
 
 

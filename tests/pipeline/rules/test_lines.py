@@ -1,10 +1,14 @@
+import numpy as np
 import pytest
+import supervision as sv
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from pipeline.rules.lines import LineRule
+from pipeline.rules.protocol import Scene
 from pipeline.rules.tally import Tally
 from tests.pipeline.rules.paths import events_along
+from trackers.tracker import Tracker
 
 LINE = [(100, 500), (900, 500)]
 
@@ -50,6 +54,16 @@ def test_other_classes_are_not_counted():
 def test_the_moment_of_crossing_is_interpolated():
     (event,) = events_along(LineRule("gate", LINE), down_the_middle(475, 575))
     assert event.data["crossed_s"] == 0.25
+
+
+def test_a_track_proved_only_after_it_crossed_still_counts():
+    tracker, rule, events = Tracker(["car"], (1000, 1000)), LineRule("gate", LINE), []
+    for time_s, y in ((0.0, 485), (0.3, 525)):
+        tracker.update(
+            time_s, sv.Detections(np.array([[480, y - 20, 520, y + 20]]), confidence=np.array([0.9]))
+        )
+        events += rule.update(Scene(time_s, (1000, 1000), *tracker.release(time_s), tracker.unseen_starts))
+    assert [event.data["direction"] for event in events] == ["down"]
 
 
 points = st.tuples(st.integers(0, 1000), st.integers(0, 1000))
