@@ -19,6 +19,7 @@ from pipeline.sources.address import Address
 from pipeline.sources.camera.failures import SILENT, LoginError
 from pipeline.sources.camera.feed import CameraFeed, Offline, Online
 from pipeline.sources.frame import Frame
+from sinks.errors import OutputError
 from sinks.event import Event, timestamp
 from sinks.evidence.cap import MediaCap
 from sinks.evidence.recording import Recording
@@ -57,8 +58,19 @@ class CameraStream(Stream):
         self._began_at = self._handed_over_at = time.monotonic()
 
     def _process(self) -> None:
-        record = self.record
         self._end_incidents()
+        try:
+            self._watch()
+        except OutputError:
+            raise
+        except Exception:  # A rule or the detector failed. Those who hear only events must learn of it too.
+            self._end_incidents()
+            self._report_offline("its analysis failed. See the log, and start again.")
+            raise
+        self._end_incidents()
+        self._settle_status()
+
+    def _watch(self) -> None:
         ended = False
         with closing(self._feed.updates()) as updates:
             for update in updates:
@@ -77,8 +89,10 @@ class CameraStream(Stream):
             else:
                 ended = True
             self._flush()
-        record.complete = ended
-        self._end_incidents()
+        self.record.complete = ended
+
+    def _settle_status(self) -> None:
+        record = self.record
         if self._analysis is None and not record.complete:
             if record.error or not self._context.stop.is_set():
                 raise SourceError(f"never connected: {record.error or SILENT}")
@@ -123,10 +137,13 @@ class CameraStream(Stream):
         record.error = reason
         if record.camera["state"] != "offline":
             self._flush()
-            self._load.pause()
-            record.camera = {"state": "offline", "outages": record.camera["outages"] + 1}
-            self._announce([Event("camera", data={"state": "offline", "reason": reason})], datetime.now(UTC))
+            self._report_offline(reason)
         self._hand_over()
+
+    def _report_offline(self, reason: str) -> None:
+        self._load.pause()
+        self.record.camera = {"state": "offline", "outages": self.record.camera["outages"] + 1}
+        self._announce([Event("camera", data={"state": "offline", "reason": reason})], datetime.now(UTC))
 
     def _open_sinks(self) -> None:
         settings, out, name = self._context.settings, self._context.out, self.record.name

@@ -1,19 +1,24 @@
 """Choosing the results folder, and keeping a second process out of it."""
 
+from __future__ import annotations
+
 import hashlib
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from pipeline.engine.plan import Input
 from pipeline.errors import UsageError
 from pipeline.sources.address import Address
 from sinks.event_log import LOG_NAME
 from sinks.store import STORE_NAME
 from sinks.summary import SUMMARY_NAME
+
+if TYPE_CHECKING:  # Commands that only claim a folder need not load the analysis.
+    from pipeline.engine.plan import Input
 
 _RUNS = Path("runs")
 

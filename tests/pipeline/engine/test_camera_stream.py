@@ -209,6 +209,24 @@ def test_a_stop_ends_an_open_incident(camera, out):
     assert [event.data["state"] for event in run.events("congestion")] == ["start", "end"]
 
 
+def test_a_failing_rule_ends_the_cameras_visits_and_says_that_it_is_offline(camera, out):
+    camera.draw = parked
+
+    class Broken:
+        seen = 0
+
+        def update(self, scene):
+            self.seen += len(scene.tracks)
+            if self.seen > 2:
+                raise ValueError("a mistake in the rule")
+            return ()
+
+    with Watching(camera.url(), out=out, zones=YARD, rules=[Broken]) as run:
+        run.wait_for_state("offline")
+    assert [event.type for event in run.events()] == ["camera", "zone_enter", "zone_exit", "camera"]
+    assert run.record()["status"] == "failed"
+
+
 def test_a_stalled_analysis_drops_frames_and_counts_them(camera, out, monkeypatch):
     monkeypatch.setattr(packets, "_BEHIND_S", 0.1)
     drawn, release = [], threading.Event()
