@@ -48,10 +48,10 @@ def main() -> None:
         for mode, (flags, peer) in MODES.items():
             measured, source = run_scenewatch(clip, VEHICLES, *options, *flags)
             title, frames = f"{source['runtime']}, {mode}", source["frames"]
-            speeds[title] = frames / measured.wall_s
-            ratio = f"{speeds[title] / speeds[peer]:.2f}x {PEERS[peer]}" if peer in speeds else ""
+            speed = speeds[f"{precision}, {mode}"] = frames / measured.wall_s
+            ratio = f"{speed / speeds[peer]:.2f}x {PEERS[peer]}" if peer in speeds else ""
             steady = frames / (measured.wall_s - start_s)
-            figures = f"{measured.wall_s:6.1f} s {speeds[title]:6.0f} fps {steady:6.0f} steady"
+            figures = f"{measured.wall_s:6.1f} s {speed:6.0f} fps {steady:6.0f} steady"
             print(f"{title:44} {figures} {measured.peak_mb:4.0f} MB  {ratio}", flush=True)
     if not arguments.avx2:
         (WORK / "speed.json").write_text(json.dumps(speeds))

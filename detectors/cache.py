@@ -15,7 +15,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("SCENEWATCH_CACHE") or user_cache_path("scenewatch"))
 
 
-def cached(name: str, make: Callable[[Path], None]) -> Path:
+def cached(name: str, make: Callable[[Path], object]) -> Path:
     """The entry `name`. `make` writes it once, however many runs ask, and it appears whole or not at all."""
     path = cache_folder() / name
     if path.exists():

@@ -8,6 +8,7 @@ import json
 import logging
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -46,8 +47,12 @@ class ConvertedModel:
         path = self._entry(_INT8) / "model.xml"
         return path if path.exists() else None
 
+    def keep(self, name: str, make: Callable[[Path], object]) -> Path:
+        """A cache entry that belongs to this model."""
+        return cached(f"{self._prefix}/{name}", make)
+
     def _entry(self, size: str) -> Path:
-        return cached(f"{self._prefix}/{size}", lambda folder: self._convert_in_child(size, folder))
+        return self.keep(size, lambda folder: self._convert_in_child(size, folder))
 
     def _convert_in_child(self, size: str, folder: Path) -> None:
         log.info(

@@ -4,6 +4,7 @@ import functools
 import platform
 import queue
 import threading
+import zlib
 from typing import Any
 
 import cv2
@@ -21,10 +22,13 @@ openvino = import_openvino()
 _COMPILED_SIZES_KEPT = 8
 
 
+def _cpu_features() -> list[str]:
+    return np.show_config(mode="dicts").get("SIMD Extensions", {}).get("found", [])
+
+
 def _int8_is_faster() -> bool:
     """On x86, except with the matrix units that came with Sapphire Rapids, where bf16 wins."""
-    found = np.show_config(mode="dicts").get("SIMD Extensions", {}).get("found", [])
-    return platform.machine().lower() in ("x86_64", "amd64") and "AVX512_SPR" not in found
+    return platform.machine().lower() in ("x86_64", "amd64") and "AVX512_SPR" not in _cpu_features()
 
 
 class OpenVinoDetector(NetworkDetector):
@@ -51,21 +55,34 @@ class OpenVinoDetector(NetworkDetector):
         cores = usable_cores()
         self.concurrency = min(cores, max(4, cores // 4))
         self._compiling = threading.Lock()
-        self._requests = functools.lru_cache(_COMPILED_SIZES_KEPT)(self._compile)
+        self._requests = functools.lru_cache(_COMPILED_SIZES_KEPT)(self._prepare)
 
-    def _compile(self, width: int, height: int) -> queue.SimpleQueue[Any]:
-        graph = self._core.read_model(self._int8 or self._model.graph(width, height))
-        graph.reshape([1, 3, height, width])
-        steps = openvino.preprocess.PrePostProcessor(graph)
-        steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
-        steps.input().model().set_layout(openvino.Layout("NCHW"))
-        steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255.0)
+    def _compiled(self, width: int, height: int) -> Any:
         settings = {
             "INFERENCE_PRECISION_HINT": self._floats,
             "NUM_STREAMS": self.concurrency,
             "ENABLE_CPU_PINNING": False,  # Decoding and encoding share these cores.
         }
-        compiled = self._core.compile_model(steps.build(), "CPU", settings)
+
+        def compiled() -> Any:
+            graph = self._core.read_model(self._int8 or self._model.graph(width, height))
+            graph.reshape([1, 3, height, width])
+            steps = openvino.preprocess.PrePostProcessor(graph)
+            steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
+            steps.input().model().set_layout(openvino.Layout("NCHW"))
+            steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255.0)
+            return self._core.compile_model(steps.build(), "CPU", settings)
+
+        if not self._int8:
+            return compiled()
+        # An 8-bit graph is slow to compile, and small to keep. The result suits only this kind of CPU.
+        cpu = zlib.crc32(repr((self._core.get_property("CPU", "FULL_DEVICE_NAME"), _cpu_features())).encode())
+        name = f"{width}x{height}-{self._floats}-{cpu:x}.blob"
+        blob = self._model.keep(name, lambda path: path.write_bytes(compiled().export_model().getvalue()))
+        return self._core.import_model(blob.read_bytes(), "CPU", settings)
+
+    def _prepare(self, width: int, height: int) -> queue.SimpleQueue[Any]:
+        compiled = self._compiled(width, height)
         requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
         for _ in range(self.concurrency):
             request = compiled.create_infer_request()

@@ -1,7 +1,10 @@
 """`scenewatch run`."""
 
+import gc
 import logging
 import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -89,8 +92,9 @@ def run(
     # A supervisor's request during start-up is kept until there is a run to stop.
     early_requests: list[int] = []
     signal.signal(signal.SIGTERM, lambda number, _: early_requests.append(number))
-    from pipeline.cli.display import print_summary, showing_progress
-    from pipeline.engine.run import Run
+    with _uncollected():
+        from pipeline.cli.display import print_summary, showing_progress
+        from pipeline.engine.run import Run
 
     with Run(settings, config) as job:
         on_stop_signals(job.stop, insist=lambda: job.stop(deliver=False))
@@ -106,6 +110,17 @@ def run(
     else:
         log.info("Finished. Results: %s", job.out)
     raise typer.Exit(0 if job.ok else 1)
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Modules never become garbage, and searching them for it slows the start, the run and the exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _named(option: str, values: list[str] | None) -> dict[str, str] | None:
