@@ -22,7 +22,7 @@ _FIRST_PAUSE_S = 0.2
 _LONGEST_PAUSE_S = 5.0
 _HURRIED_PAUSE_S = 0.5
 _REST_FACTOR = 3
-"""Beside analysis, a backlog gets a quarter of the interpreter's time."""
+"""Beside analysis, a backlog rests for this many times the processor time that it took."""
 _REMIND_EVERY_S = 300.0
 
 

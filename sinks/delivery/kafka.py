@@ -149,9 +149,9 @@ class KafkaTopic:
             return UnavailableError(f"the login was refused ({cause}). {remedy}", _LOGIN_RETRY_S)
         if isinstance(error, errors.AuthorizationError):
             return UnavailableError(f"access was denied ({cause}). Let this user write to the topic")
-        if "CERTIFICATE_VERIFY_FAILED" in cause:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
             return UnavailableError(f"its certificate is not trusted ({cause}). Check kafka.tls.ca_file")
-        if "update metadata" in cause:
+        if "update metadata" in str(error):
             return UnavailableError(
                 "the topic was not found. Create it, and check the address that the broker advertises"
             )
