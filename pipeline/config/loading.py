@@ -14,10 +14,19 @@ from pipeline.config.settings import SHAPE_KINDS, Settings, SourceSettings
 from pipeline.errors import UsageError, nearest_name
 
 
-def load_settings(config: Path | None = None, options: Mapping[str, Any] | None = None) -> Settings:
-    """Options override the config, for every source. Those that are None are ignored."""
+def load_settings(
+    config: Path | None = None, options: Mapping[str, Any] | None = None, sources: bool = True
+) -> Settings:
+    """Options override the config, for every source. Those that are None are ignored.
+
+    Without `sources` the config's are left out, so the variables that they refer to need not be set.
+    """
     document = Document(config) if config else None
-    data = document.data if document else {}
+    data = (
+        {key: value for key, value in document.data.items() if sources or key != "sources"}
+        if document
+        else {}
+    )
     options = {key: value for key, value in (options or {}).items() if value is not None}
     merged = data | {
         key: data[key] | dict(value)

@@ -136,3 +136,8 @@ def test_classes_take_the_models_spelling_or_list_it(load):
 def test_the_road_config_counts_vehicles_on_any_picture():
     settings = load_settings(Path(__file__).parents[3] / "configs/road.yaml")
     assert settings.lines["road"].pixels((200, 100)) == ((0, 65), (200, 65)) and "truck" in settings.classes
+
+
+def test_a_config_can_be_read_without_its_cameras_secrets(tmp_path):
+    (tmp_path / "c.yaml").write_text("kafka: broker:9092\nsources: ['rtsp://u:${NOT_SET_ANYWHERE}@h/a']")
+    assert load_settings(tmp_path / "c.yaml", sources=False).kafka.servers == ["broker:9092"]
