@@ -254,17 +254,20 @@ def test_a_busy_detector_is_shared_in_turn_and_builds_no_backlog(camera, out):
             self.turns.acquire()
             return super().detect(images)
 
-    detector, names = Gated(), "abc"
+    # With a moving picture, a gap on a loaded machine would end the tracks, which waits for the detector.
+    detector, names, camera.draw = Gated(), "abc", parked
     sources = [{"name": name, "input": camera.url()} for name in names]
     with Watching(sources, out=out, detector=detector, every_frame=True) as run:
-        for turn in range(3):
-            for name in names:
-                run.wait_for_frames(8, name)
-            if turn < 2:
-                detector.turns.release(3)
-                wait_until(lambda turn=turn: detector.calls == 3 * (turn + 1))
-        run.run.stop()
-        detector.turns.release(100)
+        try:
+            for turn in range(3):
+                for name in names:
+                    run.wait_for_frames(8, name)
+                if turn < 2:
+                    detector.turns.release(3)
+                    wait_until(lambda turn=turn: detector.calls == 3 * (turn + 1))
+        finally:
+            run.run.stop()
+            detector.turns.release(100)
     # Two answered, one waiting, and at most two more on the way out.
     assert all(3 <= run.record(number)["detector_frames"] <= 5 for number in range(3))
 
