@@ -11,12 +11,15 @@ import torch
 from safetensors.torch import save_file
 
 from detectors.errors import DetectorError
+from detectors.export import write_onnx
 from detectors.paper.blueprint import Blueprint
 from detectors.paper.build import build_model
 from detectors.paper.catalogue import ARCHITECTURES
 from detectors.paper.checkpoint import load_model, load_network, save_model
 from detectors.paper.targets import Targets
 from detectors.paper.tensor_file import read_tensors
+from detectors.runtimes.openvino_convert import convert
+from detectors.runtimes.openvino_import import import_openvino
 
 PAPER_MODELS = [name for name, entry in ARCHITECTURES.items() if name == entry.paper_model]
 ABLATIONS = [
@@ -65,12 +68,14 @@ def test_a_batch_of_background_still_reaches_every_parameter(name):
     assert all(weight.grad.isfinite().all() for weight in model.parameters())
 
 
-@pytest.mark.parametrize("name", PAPER_MODELS)
-def test_save_load_fuse_and_export(name, tmp_path):
-    from detectors.export import write_onnx
-    from detectors.runtimes.openvino_convert import convert
-    from detectors.runtimes.openvino_import import import_openvino
+@pytest.fixture(scope="session")
+def core():
+    """One for all tests: cores that end out of order make the process's next signal crash it."""
+    return import_openvino().Core()
 
+
+@pytest.mark.parametrize("name", PAPER_MODELS)
+def test_save_load_fuse_and_export(name, core, tmp_path):
     model, images = small_model(name), torch.rand(2, 3, 128, 192)
     for part in model.modules():
         if isinstance(part, torch.nn.BatchNorm2d):
@@ -90,7 +95,7 @@ def test_save_load_fuse_and_export(name, tmp_path):
     assert_same_candidates(expected[1], network.module(images[1:])[0].numpy())
     write_onnx(network, (192, 128), tmp_path / "model.onnx")
     for graph in (convert(network, (192, 128)), tmp_path / "model.onnx"):
-        compiled = import_openvino().Core().compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+        compiled = core.compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
         assert compiled.output().partial_shape.is_static
         assert_same_candidates(expected[1], compiled(images[1:].numpy())[0][0])
     for file in tmp_path.iterdir():

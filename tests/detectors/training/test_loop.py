@@ -1,4 +1,3 @@
-import os
 import signal
 from dataclasses import replace
 
@@ -36,7 +35,7 @@ def before_step(monkeypatch, number, action):
     ("name", "steps", "size"),
     [
         ("yolov7-tiny-simam", 45, 96),
-        ("yolo-mca", 60, 96),
+        ("yolo-mca", 90, 128),
         ("yolov4-csatt", 25, 96),
         ("pam-yolo", 20, 128),
         ("at-ffrcnn", 25, 64),
@@ -86,7 +85,7 @@ def test_a_stopped_and_a_crashed_run_end_with_the_weights_of_an_unbroken_one(job
     broken = replace(whole, out=whole.out.with_name("broken"))
     train(whole)
 
-    before_step(monkeypatch, 1, lambda: os.kill(os.getpid(), signal.SIGTERM))
+    before_step(monkeypatch, 1, lambda: signal.getsignal(signal.SIGTERM)(signal.SIGTERM, None))
     stopped = train(broken)
     assert (stopped.finished, stopped.steps) == (False, 2)
 
