@@ -15,15 +15,15 @@ from pipeline.errors import UsageError, nearest_name
 
 
 def load_settings(
-    config: Path | None = None, options: Mapping[str, Any] | None = None, sources: bool = True
+    config: Path | None = None, options: Mapping[str, Any] | None = None, with_sources: bool = True
 ) -> Settings:
     """Options override the config, for every source. Those that are None are ignored.
 
-    Without `sources` the config's are left out, so the variables that they refer to need not be set.
+    Unless `with_sources`, the config's are left out, so their variables need not be set.
     """
     document = Document(config) if config else None
     data = (
-        {key: value for key, value in document.data.items() if sources or key != "sources"}
+        {key: value for key, value in document.data.items() if with_sources or key != "sources"}
         if document
         else {}
     )

@@ -68,7 +68,7 @@ def recall_routes(
 
 
 def _load_routes(config: Path | None, kafka_keys: dict[str, Any], topic: str | None) -> dict[str, Route]:
-    settings = load_settings(config, {"kafka": kafka_keys or None}, sources=False)
+    settings = load_settings(config, {"kafka": kafka_keys or None}, with_sources=False)
     return plan_routes(settings.with_topic(topic) if settings.kafka else settings, config)
 
 

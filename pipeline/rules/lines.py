@@ -63,8 +63,8 @@ class LineRule:
 
         for track in scene.ended:
             # It may leave the picture, or the footage may end, just past the line.
-            if (progress := self._tracks.pop(track.track_id, None)) and progress.was_clear:
-                yield from self._settle(progress, track.track_id, track.label, track.box)
+            if (last := self._tracks.pop(track.track_id, None)) and last.was_clear:
+                yield from self._settle(last, track.track_id, track.label, track.box)
 
     def _advance(self, track_id: int, now: float, box: Sequence[float]) -> _Progress:
         x, y = (box[0] + box[2]) / 2 - self._x, (box[1] + box[3]) / 2 - self._y

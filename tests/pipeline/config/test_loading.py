@@ -140,4 +140,4 @@ def test_the_road_config_counts_vehicles_on_any_picture():
 
 def test_a_config_can_be_read_without_its_cameras_secrets(tmp_path):
     (tmp_path / "c.yaml").write_text("kafka: broker:9092\nsources: ['rtsp://u:${NOT_SET_ANYWHERE}@h/a']")
-    assert load_settings(tmp_path / "c.yaml", sources=False).kafka.servers == ["broker:9092"]
+    assert load_settings(tmp_path / "c.yaml", with_sources=False).kafka.servers == ["broker:9092"]
