@@ -2,6 +2,7 @@
 
 import os
 import resource
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -34,6 +35,7 @@ def _main():
     from pipeline.cli.main import main
     from sinks.delivery import dispatch
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
     file_limit, dispatch.PATIENCE_S = sys.argv.pop(1), float(sys.argv.pop(1))
     if sys.argv[1] == "run":
         from pipeline.engine import run

@@ -10,6 +10,7 @@ from detectors.cache import cache_folder
 
 def import_ultralytics() -> ModuleType:
     import torch
+    from PIL import Image
 
     settings_folder = cache_folder() / "ultralytics"
     settings_folder.mkdir(parents=True, exist_ok=True)
@@ -21,6 +22,10 @@ def import_ultralytics() -> ModuleType:
         # A .pt file is a pickle: rebuild only known layer classes from it.
         "ULTRALYTICS_SAFE_LOAD": os.environ.get("ULTRALYTICS_SAFE_LOAD", "1"),
     }
-    with mock.patch.dict(os.environ, quiet), mock.patch.object(torch, "save", torch.save):
+    with (
+        mock.patch.dict(os.environ, quiet),
+        mock.patch.object(torch, "save", torch.save),
+        mock.patch.object(Image, "open", Image.open),
+    ):
         importlib.import_module("ultralytics.nn.tasks")  # The package loads its parts lazily.
         return importlib.import_module("ultralytics")

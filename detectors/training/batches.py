@@ -46,7 +46,13 @@ def stream_batches(
     maker = _BatchMaker(plan, CACHE_BYTES // max(workers, 1))
     pin = team.device.type == "cuda"
     yield from DataLoader(
-        maker, None, sampler=orders(), num_workers=workers, pin_memory=pin, worker_init_fn=_start_worker
+        maker,
+        None,
+        sampler=orders(),
+        num_workers=workers,
+        pin_memory=pin,
+        worker_init_fn=_start_worker,
+        multiprocessing_context="spawn" if workers else None,  # OpenCV's threads do not survive a fork
     )
 
 

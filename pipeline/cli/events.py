@@ -8,7 +8,7 @@ import stat
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
@@ -71,7 +71,7 @@ def events(
     as_csv = form is Format.csv if form else output is not None and output.suffix.lower() == ".csv"
     with open_store(folder) as store:
         _check_sources(store, source or [])
-        with _opened(output, as_csv) as file:
+        with _opened(output, as_csv) as file, suppress(KeyboardInterrupt) if follow else nullcontext():
             table = EventCsv(file) if as_csv else None
             for bodies in _pages(store, wanted, last, follow):
                 if table:
@@ -110,12 +110,11 @@ def _check_sources(store: Store, given: list[str]) -> None:
 def _pages(store: Store, wanted: Filter, last: int | None, follow: bool) -> Iterator[list[str]]:
     end = store.last_position()
     yield from matching(store, wanted, 0 if last is None else before_last(store, wanted, last, end), end)
-    with suppress(KeyboardInterrupt):
-        while follow:
-            yield []  # Flushes a header that no event has followed yet.
-            time.sleep(_POLL_S)
-            start, end = end, store.last_position()
-            yield from matching(store, wanted, start, end)
+    while follow:
+        yield []  # Flushes a header that no event has followed yet.
+        time.sleep(_POLL_S)
+        start, end = end, store.last_position()
+        yield from matching(store, wanted, start, end)
 
 
 @contextmanager
