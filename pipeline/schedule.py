@@ -6,7 +6,7 @@ from dataclasses import dataclass
 _FASTEST_S = 0.1
 _DOUBTFUL_S = 0.2
 _CALM_S = 0.4
-_HEARTBEAT_S = 5.0
+_HEARTBEAT_S = 10.0
 _STRIDE = 1.0
 """How many of its own sizes the fastest object may move between detections."""
 _PACE_MEMORY_S = 8.0
