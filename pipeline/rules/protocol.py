@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
+from pipeline.measure.conditions import Conditions
 from sinks.event import Event
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ class Scene:
     tracks: sv.Detections
     ended: Sequence[EndedTrack] = field(default_factory=tuple)
     """Tracks that will not be seen again after this frame."""
+    conditions: Conditions = field(default_factory=Conditions)
 
     @cached_property
     def objects(self) -> list[tuple[int, str, list[float]]]:
