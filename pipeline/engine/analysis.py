@@ -51,6 +51,7 @@ class Analysis:
         """The latest look, if it showed a change and the detector has not seen it."""
         self._requests: deque[tuple[Look, Question]] = deque()
         self._waiting: deque[Frame] = deque()
+        self._cut_s: float | None = None
 
     def push(self, frame: Frame) -> list[Settled]:
         """Take the next frame. Returns earlier ones, whose tracks are now settled."""
@@ -58,6 +59,7 @@ class Analysis:
         if (look := self._observer.look(frame)) and frame.picture:
             if look.cut:
                 settled = self._end_scene()
+                self._cut_s = frame.time_s
             self._consider(look, frame.picture)
         self._waiting.append(frame)
         while self._requests and self._answer_is_due(frame.time_s):
@@ -68,6 +70,8 @@ class Analysis:
         """End every track, and return all the frames that wait."""
         settled = self._end_scene()
         self._observer.forget()
+        if settled:
+            settled[-1][1].last = True
         return settled
 
     def cancel(self) -> None:
@@ -117,5 +121,7 @@ class Analysis:
         while self._waiting and self._waiting[0].time_s <= until_s:
             frame = self._waiting.popleft()
             tracks, ended = self.tracker.release(frame.time_s, self._observer.offset_at(frame.time_s))
-            settled.append((frame, Scene(frame.time_s, self._size, tracks, ended)))
+            scene = Scene(frame.time_s, self._size, tracks, ended, end_s=frame.end_s, captured=frame.captured)
+            scene.cut = frame.time_s == self._cut_s
+            settled.append((frame, scene))
         return settled

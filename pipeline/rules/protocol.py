@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
@@ -28,6 +29,13 @@ class Scene:
     ended: Sequence[EndedTrack] = field(default_factory=tuple)
     """Tracks that will not be seen again after this frame."""
     conditions: Conditions = field(default_factory=Conditions)
+    end_s: float | None = None
+    """When the frame stops being shown."""
+    captured: datetime | None = None
+    cut: bool = False
+    """Whether this is the first frame after a cut."""
+    last: bool = False
+    """Whether the footage ends or breaks off after this frame."""
 
     @cached_property
     def objects(self) -> list[tuple[int, str, list[float]]]:
