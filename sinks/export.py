@@ -23,10 +23,10 @@ class EventCsv:
         for event in map(json.loads, bodies):
             data = event["data"]
             row = [*map(event.get, _FIELDS), *(event["box"] or [None] * 4), *map(data.get, _DATA_KEYS), data]
-            self._writer.writerow(map(_cell, row))
+            self._writer.writerow(map(safe_cell, row))
 
 
-def _cell(value: Any) -> Any:
+def safe_cell(value: Any) -> Any:
     if isinstance(value, dict | list):
         value = json.dumps(value, ensure_ascii=False)
     return _FORMULA_START.sub(r"\g<0>'", value) if isinstance(value, str) else value

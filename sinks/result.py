@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 Counts = Mapping[str, Mapping[str, Mapping[str, int]]]
 """Line, direction, label."""
+ShapeKind = Literal["line", "zone", "mask", "carriageway"]
 
 
 class Pixels(Protocol):
@@ -29,7 +30,7 @@ class Pixels(Protocol):
 class Shape:
     """A rule's outline in pixels, for drawing."""
 
-    kind: Literal["line", "zone", "mask"]
+    kind: ShapeKind
     name: str
     points: tuple[tuple[float, float], ...]
 
@@ -48,6 +49,9 @@ class FrameResult:
     occupancy: Mapping[str, int]
     shapes: Sequence[Shape]
     pixels: Pixels | None = None
+    visibility: str = "unknown"
+    visibility_score: float = 0.0
+    health: str = "online"
 
     @property
     def image(self) -> np.ndarray:

@@ -6,6 +6,12 @@ from collections.abc import Sequence
 from pipeline.config.settings import SourceSettings
 from pipeline.errors import UsageError, nearest_name
 
+_ROLES = {
+    "vehicles": ("car", "truck", "bus", "motorcycle", "motorbike", "van", "lorry", "dump truck", "vehicle"),
+    "people": ("person", "pedestrian"),
+}
+"""The classes that incidents watch, of those that are tracked, unless the config names its own."""
+
 
 def with_model_classes(source: SourceSettings, class_names: Sequence[str]) -> SourceSettings:
     """The same settings with every class spelt as the model spells it."""
@@ -20,17 +26,25 @@ def with_model_classes(source: SourceSettings, class_names: Sequence[str]) -> So
                 )
         return names and sorted({name if name in class_names else known[_plain(name)] for name in names})
 
+    def watched(key: str, names: list[str] | None) -> list[str] | None:
+        classes = spelt(names)
+        if classes and tracked and (untracked := set(classes) - set(tracked)):
+            raise UsageError(f"{key} watches {min(untracked)!r}, which is not tracked. Add it to 'classes'.")
+        return classes
+
     update: dict[str, object] = {"classes": (tracked := spelt(source.classes))}
     for kind in ("lines", "zones"):
-        shapes = {}
-        for name, shape in getattr(source, kind).items():
-            classes = spelt(shape.classes)
-            if classes and tracked and (untracked := set(classes) - set(tracked)):
-                raise UsageError(
-                    f"{kind}.{name} watches {min(untracked)!r}, which is not tracked. Add it to 'classes'."
-                )
-            shapes[name] = shape.model_copy(update={"classes": classes})
-        update[kind] = shapes
+        update[kind] = {
+            name: shape.model_copy(update={"classes": watched(f"{kind}.{name}", shape.classes)})
+            for name, shape in getattr(source, kind).items()
+        }
+    if incidents := source.incidents:
+        roles = {
+            role: watched(f"incidents.{role}", getattr(incidents, role))
+            or sorted(name for name in tracked or class_names if _plain(name) in usual)
+            for role, usual in _ROLES.items()
+        }
+        update["incidents"] = incidents.model_copy(update=roles)
     return source.model_copy(update=update)
 
 

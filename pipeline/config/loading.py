@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from pipeline.config.document import Document
 from pipeline.config.section import REFERENCE
-from pipeline.config.settings import SHAPE_KINDS, Settings, SourceSettings
+from pipeline.config.settings import FEATURES, SHAPE_KINDS, Settings, SourceSettings
 from pipeline.errors import UsageError, nearest_name
 
 
@@ -49,11 +49,13 @@ def load_settings(config: Path | None = None, options: Mapping[str, Any] | None 
         # A source that the config also lists keeps its name and rules.
         known = {source.input: source for source in sources}
         sources = [known.get(source.input, source) for source in settings.sources]
-    return settings.model_copy(update={"sources": [source.within(settings) for source in sources]})
+    sources = [source.within(settings) for source in sources]
+    evidence = settings.evidence.with_snapshots_for(source.incidents for source in sources)
+    return settings.model_copy(update={"sources": sources, "evidence": evidence})
 
 
 def _overridden(source: SourceSettings, options: Mapping[str, Any]) -> SourceSettings:
-    cleared: dict[str, Any] = {key: None for key in ("model", "classes") if key in options}
+    cleared: dict[str, Any] = dict.fromkeys(options.keys() & {"model", "classes", "calibration", *FEATURES})
     for kind in SHAPE_KINDS:
         cleared[kind] = {
             name: shape for name, shape in getattr(source, kind).items() if name not in options.get(kind, {})

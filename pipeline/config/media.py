@@ -1,19 +1,21 @@
 """How cameras are trusted, and the snapshots, clips and recordings that are kept."""
 
 import ssl
+from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import ByteSize, Field, field_validator
 
+from pipeline.config.road import INCIDENT_TYPES, IncidentSettings
 from pipeline.config.section import Names, Section
 from pipeline.errors import UsageError
 
 MAX_ROLL_S = 120
 _EVENT_TYPES = (
     "track", "crossing", "zone_enter", "zone_exit", "dwell", "stopped", "wrong_way", "speeding", "congestion",
-    "pedestrian", "visibility", "activity", "proximity", "camera",
+    "pedestrian", "visibility", "activity", "proximity", "camera", "traffic",
 )  # fmt: skip
 Roll = Annotated[float, Field(ge=0, le=MAX_ROLL_S)]
 
@@ -49,6 +51,16 @@ class EvidenceSettings(Section):
             if name not in _EVENT_TYPES and (near := get_close_matches(name.lower(), _EVENT_TYPES, 1, 0.85)):
                 raise ValueError(f"no event has the type {name!r}. Write {near[0]!r}")
         return types
+
+    def with_snapshots_for(self, incidents: Iterable[IncidentSettings | None]) -> Self:
+        kinds = {
+            kind for each in incidents if each and each.snapshots for kind in each.types or INCIDENT_TYPES
+        }
+        return (
+            self.model_copy(update={"snapshots": sorted({*(self.snapshots or ()), *kinds})})
+            if kinds
+            else self
+        )
 
 
 class MediaSettings(Section):

@@ -7,13 +7,16 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, BeforeValidator, Field, field_validator, model_validator
 
+from pipeline.config.calibration import Calibration
 from pipeline.config.delivery import DeliverySettings
 from pipeline.config.media import MediaSettings
+from pipeline.config.road import Carriageway, IncidentSettings, TrafficSettings
 from pipeline.config.section import Name, Names, Section, expand
 from pipeline.config.shapes import Line, Outline, Zone
 
 MAX_SHAPES = 1000
-SHAPE_KINDS = ("lines", "zones", "masks")
+SHAPE_KINDS = ("lines", "zones", "masks", "carriageways")
+FEATURES = ("incidents", "traffic")
 PathText = Annotated[
     str, Field(min_length=1), BeforeValidator(lambda v: os.fspath(v) if isinstance(v, Path) else v)
 ]
@@ -28,6 +31,10 @@ class SceneSettings(Section):
     lines: dict[Name, Line] = Field(default_factory=dict, max_length=MAX_SHAPES)
     zones: dict[Name, Zone] = Field(default_factory=dict, max_length=MAX_SHAPES)
     masks: dict[Name, Outline] = Field(default_factory=dict, max_length=MAX_SHAPES)
+    carriageways: dict[Name, Carriageway] = Field(default_factory=dict, max_length=MAX_SHAPES)
+    calibration: Calibration | None = None
+    incidents: IncidentSettings | None = None
+    traffic: TrafficSettings | None = None
 
 
 class SourceSettings(SceneSettings):
@@ -51,9 +58,13 @@ class SourceSettings(SceneSettings):
     def within(self, run: SceneSettings) -> "SourceSettings":
         """These settings, with the run's filling the gaps. Shapes are merged by name."""
         shapes = {kind: getattr(run, kind) | getattr(self, kind) for kind in SHAPE_KINDS}
-        return self.model_copy(
-            update={"model": self.model or run.model, "classes": self.classes or run.classes} | shapes
-        )
+        whole = {key: getattr(self, key) or getattr(run, key) for key in ("model", "classes", "calibration")}
+        features = {}
+        for key in FEATURES:
+            own, shared = getattr(self, key), getattr(run, key)
+            feature = own.over(shared) if own else shared
+            features[key] = feature if feature and feature.enabled else None
+        return self.model_copy(update=whole | shapes | features)
 
 
 class Settings(SceneSettings, DeliverySettings, MediaSettings):

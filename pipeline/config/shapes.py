@@ -1,7 +1,7 @@
 """Lines, zones and masks, as users write them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -10,6 +10,14 @@ from pipeline.config.section import Name, Names, Section
 
 MAX_CORNERS = 1000
 Coordinate = Annotated[float, Field(ge=-100_000, le=100_000)]
+
+
+def in_pixels(
+    points: Sequence[tuple[float, float]], size: tuple[int, int]
+) -> tuple[tuple[float, float], ...]:
+    fractions = all(0 <= value <= 1 for point in points for value in point)
+    width, height = size if fractions else (1, 1)
+    return tuple((x * width, y * height) for x, y in points)
 
 
 class Outline(Section):
@@ -43,9 +51,7 @@ class Outline(Section):
         return self
 
     def pixels(self, size: tuple[int, int]) -> tuple[tuple[float, float], ...]:
-        fractions = all(0 <= value <= 1 for point in self.points for value in point)
-        width, height = size if fractions else (1, 1)
-        return tuple((x * width, y * height) for x, y in self.points)
+        return in_pixels(self.points, size)
 
 
 class Line(Outline):

@@ -14,6 +14,7 @@ from sinks.errors import writing
 from sinks.event_log import EventLog
 from sinks.store import Store
 from sinks.store.retention import expire
+from sinks.traffic_csv import TrafficCsv
 
 _RECORDS_EVERY_S = 2.0
 _EXPIRE_EVERY_S = 60.0
@@ -42,6 +43,7 @@ class Ledger:
             rotate_bytes = max(1, round(settings.rotate_mb * 1e6)) if rotate else None
             self._log = EventLog(self._store, rotate_bytes, daily=rotate and bool(settings.retention_days))
             resources.callback(self._log.close)
+            self._traffic = TrafficCsv(self._store)
             resources.callback(self.release_reserve)
             with writing(out):
                 self._reserve.write_bytes(bytes(_RESERVE_BYTES))
@@ -63,6 +65,8 @@ class Ledger:
             if events:
                 self.dispatch.notify()
                 self._log.catch_up()
+            if any(event.type == "traffic" for event in events):
+                self._traffic.catch_up()
             if self._retention_days and now >= self._expire_at:
                 more = expire(self._store, time.time() - self._retention_days * 86_400)
                 self._log.drop_expired()

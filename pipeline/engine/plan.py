@@ -10,8 +10,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pipeline.config.classes import with_model_classes
+from pipeline.config.road_checks import check_road
 from pipeline.config.section import expand
-from pipeline.config.settings import SHAPE_KINDS, Settings, SourceSettings
+from pipeline.config.settings import FEATURES, SHAPE_KINDS, Settings, SourceSettings
 from pipeline.engine.models import Model, Models
 from pipeline.engine.record import SourceRecord
 from pipeline.errors import UsageError
@@ -100,6 +101,7 @@ def plan_jobs(
         model = models.get(found.settings.model)
         if id(found.settings) not in checked:  # A folder's files share their settings.
             checked[id(found.settings)] = with_model_classes(found.settings, model.class_names)
+            check_road(checked[id(found.settings)], found.name)
         settings, record = checked[id(found.settings)], records[found.key]
         if isinstance(found.location, Path):
             record = _continued(record, _fingerprint(found.location, settings, model), out, every_frame)
@@ -123,7 +125,11 @@ def _continued(
 
 
 def _fingerprint(path: Path, settings: SourceSettings, model: Model) -> dict[str, str]:
-    rules = settings.model_dump(include=set(SHAPE_KINDS), exclude_defaults=True)
+    rules = settings.model_dump(
+        include={*SHAPE_KINDS, *FEATURES, "calibration"},
+        exclude={"incidents": {"snapshots"}},
+        exclude_defaults=True,
+    )
     parts = {"classes": settings.classes, "rules": rules}
     digests = {
         part: hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

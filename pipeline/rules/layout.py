@@ -3,16 +3,16 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
 
 from pipeline.config.settings import SourceSettings
 from pipeline.config.shapes import Line, Outline
 from pipeline.errors import SourceError
 from pipeline.rules.lines import LineRule, natural_directions
 from pipeline.rules.protocol import Rule
+from pipeline.rules.road.build import road_rules
 from pipeline.rules.tracks import TrackRule
 from pipeline.rules.zones import ZoneRule
-from sinks.result import Shape
+from sinks.result import Shape, ShapeKind
 
 log = logging.getLogger(__name__)
 
@@ -26,11 +26,16 @@ class Layout:
 
 
 def lay_out(source: str, settings: SourceSettings, size: tuple[int, int]) -> Layout:
-    def shapes(kind: Literal["line", "zone", "mask"], outlines: Mapping[str, Outline]) -> list[Shape]:
+    def shapes(kind: ShapeKind, outlines: Mapping[str, Outline]) -> list[Shape]:
         return [Shape(kind, name, outline.pixels(size)) for name, outline in outlines.items()]
 
     lines, zones = shapes("line", settings.lines), shapes("zone", settings.zones)
-    outlines = (*shapes("mask", settings.masks), *zones, *lines)
+    outlines = (
+        *shapes("mask", settings.masks),
+        *shapes("carriageway", settings.carriageways),
+        *zones,
+        *lines,
+    )
     for shape in outlines:
         xs, ys = zip(*shape.points, strict=True)
         if min(xs) > size[0] or min(ys) > size[1] or max(xs) < 0 or max(ys) < 0:
@@ -44,9 +49,8 @@ def lay_out(source: str, settings: SourceSettings, size: tuple[int, int]) -> Lay
         ZoneRule(shape.name, shape.points, zone.dwell_s, zone.classes)
         for shape, zone in zip(zones, settings.zones.values(), strict=True)
     ]
-    return Layout(
-        [*line_rules, *zone_rules, TrackRule()], outlines, {rule.name: rule.directions for rule in line_rules}
-    )
+    rules = [*road_rules(settings, line_rules, size), *zone_rules, TrackRule()]
+    return Layout(rules, outlines, {rule.name: rule.directions for rule in line_rules})
 
 
 def _line_rule(shape: Shape, line: Line) -> LineRule:

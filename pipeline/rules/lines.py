@@ -19,6 +19,8 @@ class _Progress:
     across: float
     along: float
     time_s: float
+    origin: float
+    """How far across it was when first seen."""
     crossed_s: float | None = None
     """When it last changed sides, if that was between the line's ends."""
 
@@ -60,7 +62,7 @@ class LineRule:
             side = across > 0
             progress = self._tracks.get(track_id)
             if progress is None:
-                progress = self._tracks[track_id] = _Progress(side, False, across, along, now)
+                progress = self._tracks[track_id] = _Progress(side, False, across, along, now, across)
             elif side != (progress.across > 0):
                 share = progress.across / (progress.across - across)
                 between_ends = 0 <= progress.along + share * (along - progress.along) <= self._length
@@ -78,6 +80,21 @@ class LineRule:
             # It may leave the picture, or the footage may end, just past the line.
             if (progress := self._tracks.pop(track.track_id, None)) and progress.was_clear:
                 yield from self._settle(progress, track.track_id, track.label, track.box)
+
+    def covering(self, scene: Scene) -> set[tuple[str, str]]:
+        """The directions and labels of the tracks that lie over the line, after `update` with this scene."""
+        found = set()
+        normal_x, normal_y = abs(self._normal[0]), abs(self._normal[1])
+        for track_id, label, (left, top, right, bottom) in scene.objects:
+            progress, depth = (
+                self._tracks.get(track_id),
+                normal_x * (right - left) + normal_y * (bottom - top),
+            )
+            if progress and abs(progress.across) <= depth / 2 and 0 <= progress.along <= self._length:
+                advance = progress.across - progress.origin  # One that never moved has no direction.
+                if abs(advance) > _MARGIN * depth and (self._classes is None or label in self._classes):
+                    found.add((self.directions[0 if advance > 0 else 1], label))
+        return found
 
     def _settle(
         self, progress: _Progress, track_id: int, label: str, box: Sequence[float]

@@ -1,0 +1,1 @@
+"""Road incidents, speeds and traffic figures. docs/roads.md says what each one means."""

@@ -1,0 +1,152 @@
+"""Vehicles that came to a stand, and are neither queueing nor waiting where traffic usually waits."""
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from pipeline.rules.road.boxes import Box, covered_share, foot_of, gap, size_of
+from pipeline.rules.road.halts import Halt, Halts
+from pipeline.rules.road.incident import Incident
+from pipeline.rules.road.movers import Mover
+from pipeline.rules.road.queues import CRAWLING, are_neighbours, queue_of
+from pipeline.rules.road.roadway import Moment
+from sinks.event import Event
+
+_SMALLEST = 0.018
+"""Of the picture's longer side. Further off, moving traffic looks still."""
+_QUEUE = 3
+_PASSED_BY = 2
+_PARKED_AFTER_S = 180.0
+_LONGEST_WAIT_S = 150.0
+"""At a place where vehicles usually wait, such as traffic lights."""
+_SHORTEST_WAIT_S = 3.0
+_USUAL_WAITS = 3
+_WAITS_WITHIN_S = 1800.0
+_MOST_WAITS = 200
+
+
+@dataclass(slots=True)
+class _Watch:
+    alone_s: float
+    """How long it has been seen standing outside any queue."""
+    passers: set[int] = field(default_factory=set)
+    incident: Incident | None = None
+
+
+class Stopped:
+    def __init__(self, after_s: float) -> None:
+        self._after_s = after_s
+        self._halts = Halts()
+        self._watches: dict[Halt, _Watch] = {}
+        self._waits: deque[tuple[float, Box]] = deque(maxlen=_MOST_WAITS)
+        """When and where vehicles stood a while and drove on."""
+        self._sight: tuple[str, bool] | None = None
+
+    def update(self, moment: Moment) -> Iterator[Event]:
+        now, conditions = moment.time_s, moment.scene.conditions
+        sight, self._sight = self._sight, (conditions.band, conditions.can_see)
+        if moment.scene.cut or sight != self._sight:
+            self._halts.look_afresh()
+        if conditions.health == "frozen":
+            for watch in self._watches.values():
+                watch.alone_s = 0.0
+            return
+        for halt in self._halts.update(moment):
+            if halt.drove_off and _SHORTEST_WAIT_S < halt.seen_s - halt.since_s < _LONGEST_WAIT_S:
+                self._waits.append((now, halt.box))
+            if (over := self._watches.pop(halt, None)) and over.incident:
+                yield over.incident.end()
+        for halt in self._halts.current:
+            if (
+                halt.arrived
+                and halt.seen_s == now
+                and size_of(halt.box) >= _SMALLEST * max(moment.scene.size)
+            ):
+                yield from self._watch(moment, halt)
+
+    def interrupt(self) -> Iterator[Event]:
+        """A vehicle that is still there when the view returns is reported again."""
+        watches, self._watches, self._sight = self._watches, {}, None
+        for watch in watches.values():
+            if watch.incident:
+                yield watch.incident.end(interrupted=True)
+
+    def _watch(self, moment: Moment, halt: Halt) -> Iterator[Event]:
+        now, vehicle = moment.time_s, halt.vehicle
+        watch = self._watches.setdefault(halt, _Watch(min(now - halt.since_s, 2.0) - moment.elapsed_s))
+        if watch.incident:
+            watch.incident.seen_s = now
+            return
+        if len(watch.passers) < _PASSED_BY:
+            watch.passers |= {other.track_id for other in moment.vehicles if _passes(other, halt)}
+        if self._is_queueing(moment, halt, watch):
+            watch.alone_s = max(0.0, watch.alone_s - 2 * moment.elapsed_s)
+            return
+        watch.alone_s += moment.elapsed_s
+        if watch.alone_s < self._after_s or self._is_waiting(now, halt) or self._inherit(halt, watch):
+            return
+        carriageway = moment.road.name_under(halt.box)
+        watch.incident = Incident(
+            "stopped", carriageway, vehicle.track_id, vehicle.label, halt.box, halt.since_s, now
+        )
+        yield watch.incident.start()
+
+    def _inherit(self, halt: Halt, watch: _Watch) -> bool:
+        """Whether it is a vehicle that is already reported, under a second box or a little further on."""
+        for other, reported in self._watches.items():
+            if reported.incident and (
+                reported.incident.track_id == halt.vehicle.track_id or _are_one_vehicle(halt.box, other.box)
+            ):
+                if other.seen_s < halt.seen_s:
+                    watch.incident, reported.incident = reported.incident, None
+                return True
+        return False
+
+    def _is_waiting(self, now: float, halt: Halt) -> bool:
+        waits = sum(now - when_s < _WAITS_WITHIN_S and gap(box, halt.box) == 0 for when_s, box in self._waits)
+        return waits >= _USUAL_WAITS and now - halt.since_s < _LONGEST_WAIT_S
+
+    def _is_queueing(self, moment: Moment, halt: Halt, watch: _Watch) -> bool:
+        now = moment.time_s
+        reported = {other.vehicle for other, watched in self._watches.items() if watched.incident}
+        standing = {other.vehicle: other for other in self._halts.current if other.seen_s == now}
+        held_up: list[Box] = []
+        for other in moment.vehicles:
+            if not other.is_slower(CRAWLING) or other in reported or _are_one_vehicle(halt.box, other.box):
+                continue
+            place = standing.get(other)
+            in_traffic = (
+                place is None or place.arrived or other.travelled > 1 or moment.road.carries(other.box)
+            )
+            if not in_traffic and place and now - place.since_s > _PARKED_AFTER_S:
+                continue
+            # Of two that stand together, the first is the incident. One that was there first may be either.
+            if _is_ahead(other.box, halt):
+                return True
+            if in_traffic:
+                held_up.append(other.box)
+        queue, _ = queue_of(halt.box, held_up)
+        if len(queue) >= (_QUEUE if len(watch.passers) >= _PASSED_BY else 2):
+            return True
+        # When all the traffic stops at once, it is a queue however wide the gaps.
+        halted = sum(other.arrived and other.vehicle not in reported for other in standing.values())
+        return halted >= _QUEUE and halted > sum(other.is_faster(CRAWLING) for other in moment.vehicles)
+
+
+def _passes(other: Mover, halt: Halt) -> bool:
+    if not (other.is_faster(2 * CRAWLING) and other.heading and are_neighbours(other.box, halt.box)):
+        return False
+    return not halt.heading or other.heading[0] * halt.heading[0] + other.heading[1] * halt.heading[1] > 0.5
+
+
+def _is_ahead(box: Box, halt: Halt) -> bool:
+    if not (halt.heading and are_neighbours(box, halt.box)):
+        return False
+    (x, y), (own_x, own_y) = foot_of(box), foot_of(halt.box)
+    ahead = (x - own_x) * halt.heading[0] + (y - own_y) * halt.heading[1]
+    return ahead > 0.9 * math.hypot(x - own_x, y - own_y)
+
+
+def _are_one_vehicle(first: Box, second: Box) -> bool:
+    return max(covered_share(first, second), covered_share(second, first)) > 0.7
