@@ -11,6 +11,8 @@ from pipeline.engine.models import Model
 from pipeline.engine.tiles import Asker, Question
 from pipeline.measure.masks import Polygon
 from pipeline.measure.observer import Look, Observer
+from pipeline.measure.sight.monitor import Monitor
+from pipeline.measure.thumbnail import grey_range
 from pipeline.rules.protocol import Scene
 from pipeline.schedule import Scheduler
 from pipeline.sources.frame import Frame
@@ -46,6 +48,7 @@ class Analysis:
         self._every_frame = every_frame
         self._live = live
         self._observer = Observer(size, masks, every_frame)
+        self._monitor = Monitor()
         self._scheduler = Scheduler()
         self._undetected: tuple[Look, Picture] | None = None
         """The latest look, if it showed a change and the detector has not seen it."""
@@ -60,6 +63,7 @@ class Analysis:
             if look.cut:
                 settled = self._end_scene()
                 self._cut_s = frame.time_s
+            self._monitor.look(look, grey_range(frame.picture))
             self._consider(look, frame.picture)
         self._waiting.append(frame)
         while self._requests and self._answer_is_due(frame.time_s):
@@ -99,7 +103,7 @@ class Analysis:
                 self._request(look, picture)
 
     def _request(self, look: Look, picture: Picture) -> None:
-        self._requests.append((look, self._asker.ask(picture, look.thumbnail)))
+        self._requests.append((look, self._asker.ask(picture, look.thumbnail, self._monitor.foggy)))
         self._scheduler.detected(look.time_s, look.changed)
         self._observer.detected_on(look)
         self._undetected = None
@@ -120,8 +124,10 @@ class Analysis:
         settled = []
         while self._waiting and self._waiting[0].time_s <= until_s:
             frame = self._waiting.popleft()
-            tracks, ended = self.tracker.release(frame.time_s, self._observer.offset_at(frame.time_s))
-            scene = Scene(frame.time_s, self._size, tracks, ended, end_s=frame.end_s, captured=frame.captured)
-            scene.cut = frame.time_s == self._cut_s
+            time_s, offset = frame.time_s, self._observer.offset_at(frame.time_s)
+            scene = Scene(
+                time_s, self._size, *self.tracker.release(time_s, offset), self._monitor.timeline.at(time_s),
+                frame.end_s, frame.captured, offset, cut=time_s == self._cut_s,
+            )  # fmt: skip
             settled.append((frame, scene))
         return settled

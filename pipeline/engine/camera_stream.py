@@ -114,6 +114,7 @@ class CameraStream(Stream):
         record.error, record.camera = None, record.camera | {"state": "online"}
         data = {"state": "online", "codec": online.codec, "width": view.width, "height": view.height}
         self._greeting = [Event("camera", data=data)]
+        self._conditions.health = "online"  # So that a fault which outlasted the outage is told again.
 
     def _go_offline(self, offline: Offline) -> None:
         record, reason = self.record, str(offline.error)
@@ -176,6 +177,7 @@ class CameraStream(Stream):
         )  # fmt: skip
         self._evidence.attach(result)
         record.tally = tally
+        self._log_sight(stamped)
         self._add(result)
 
     def _add(self, result: FrameResult) -> None:

@@ -15,6 +15,7 @@ from pipeline.engine.file_clips import FileClips
 from pipeline.engine.pictures import LOOK_AHEAD_BYTES, WaitingPictures
 from pipeline.engine.plan import Job
 from pipeline.engine.stream import Batch, RunContext, Stream
+from pipeline.rules.sight_log import SightLog
 from pipeline.rules.tally import Tally
 from pipeline.sources.files import ImageFile, VideoFile
 from pipeline.sources.frame import Source
@@ -59,6 +60,7 @@ class FileStream(Stream):
         )
         self._closing.callback(self._pictures.close)
         self.record.frames, self.record.duration_s, self.record.tally = 0, 0.0, Tally()
+        self.record.sight = SightLog()
         self.record.status, self.record.error, self.record.complete, self.record.outputs = (
             "interrupted",
             None,

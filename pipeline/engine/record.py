@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from pipeline.rules.sight_log import SightLog
 from pipeline.rules.tally import Tally
 
 Status = Literal["ok", "partial", "failed", "interrupted"]
@@ -37,6 +38,7 @@ class SourceRecord:
     height: int | None = None
     duration_s: float = 0.0
     tally: Tally = field(default_factory=Tally)
+    sight: SightLog = field(default_factory=SightLog)
 
     next_track_id: int = 1
     open_incidents: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -48,13 +50,14 @@ class SourceRecord:
     def from_data(cls, data: dict[str, Any]) -> "SourceRecord":
         restored: dict[str, Any] = {
             "tally": Tally(**data["tally"]),
+            "sight": SightLog(**data.get("sight", {})),
             "stops": tuple(data["stops"]),
             "outputs": tuple(data["outputs"]),
         }
         return cls(**data | restored)
 
     def to_data(self) -> dict[str, Any]:
-        return vars(self) | {"tally": vars(self.tally)}
+        return vars(self) | {"tally": vars(self.tally), "sight": vars(self.sight)}
 
     def summary(self) -> dict[str, Any]:
         zones = {
@@ -77,5 +80,6 @@ class SourceRecord:
         return (
             {key: getattr(self, key) for key in plain}
             | totals
+            | self.sight.summary(self.duration_s)
             | ({"camera": self.camera} if self.camera else {})
         )

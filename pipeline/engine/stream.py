@@ -18,6 +18,7 @@ from pipeline.engine.evidence import Evidence
 from pipeline.engine.plan import Job
 from pipeline.engine.record import SourceRecord
 from pipeline.errors import SourceError
+from pipeline.rules.conditions import ConditionsRule, marked
 from pipeline.rules.layout import lay_out
 from pipeline.rules.protocol import Rule
 from pipeline.rules.tally import Tally
@@ -62,6 +63,7 @@ class Stream(ABC):
         self._context = context
         self._analysis: Analysis | None = None
         self._rules: list[Rule] = []
+        self._conditions = ConditionsRule()
         self._shapes: tuple[Shape, ...] = ()
         self._sinks: list[Sink] = []
         self._results: list[FrameResult] = []
@@ -95,7 +97,7 @@ class Stream(ABC):
         """Set up the analysis and rules, which need the picture's size."""
         record, settings, size = self.record, self._job.settings, (view.width, view.height)
         layout = lay_out(record.name, settings, size)
-        self._rules = [*layout.rules, *(make() for make in self._context.rules)]
+        self._rules = [self._conditions, *layout.rules, *(make() for make in self._context.rules)]
         self._shapes = layout.shapes
         record.width, record.height = size
         record.tally = record.tally.listing(dict(layout.directions), settings.zones)
@@ -119,11 +121,12 @@ class Stream(ABC):
     def _conclude(self, settled: Settled, picture: Picture | None, news: Sequence[Event] = ()) -> FrameResult:
         """Apply the rules to a settled frame, and write it to this source's own sinks."""
         (frame, scene), record = settled, self.record
-        found = [event for rule in self._rules for event in rule.update(scene) or ()]
+        now = scene.conditions
+        found = [marked(event, now) for rule in self._rules for event in rule.update(scene) or ()]
         events, tally = self._stamped([*news, *found], frame.index, frame.time_s, frame.captured)
         result = FrameResult(
             record.name, frame.index, frame.time_s, frame.end_s, scene.size, scene.tracks, events,
-            tally.counts, tally.occupancy, self._shapes, picture,
+            tally.counts, tally.occupancy, self._shapes, picture, now.band, now.score, now.health,
         )  # fmt: skip
         if events and frame.index >= self._job.record.frames:  # Earlier frames' events are stored already.
             self._evidence.attach(result)
@@ -133,7 +136,14 @@ class Stream(ABC):
             result.pixels = None
         # Last, so that a failure above cannot leave a record that counts events which nobody received.
         record.frames, record.duration_s, record.tally = frame.index + 1, frame.end_s, tally
+        self._log_sight(events)
+        if (now.score, now.view) != (record.sight.score, record.sight.view):
+            record.sight = replace(record.sight, score=now.score, view=now.view)
         return result
+
+    def _log_sight(self, events: Iterable[Event]) -> None:
+        for event in events:
+            self.record.sight = self.record.sight.plus(event)
 
     def _stamped(
         self, events: Iterable[Event], frame: int | None, media_s: float, captured: datetime | None

@@ -9,6 +9,7 @@ import supervision as sv
 
 from pipeline.engine.models import Model
 from pipeline.measure.change import has_changed
+from pipeline.measure.haze import dehazed
 from pipeline.measure.light import brightened
 from pipeline.sources.picture import Picture
 
@@ -60,12 +61,13 @@ class Asker:
         self._tiles: dict[tuple[float, float], tuple[np.ndarray, Future[sv.Detections]]] = {}
         """Each tile's thumbnail and answer, which stands until something in it moves."""
 
-    def ask(self, picture: Picture, thumbnail: np.ndarray) -> Question:
+    def ask(self, picture: Picture, thumbnail: np.ndarray, foggy: bool = False) -> Question:
+        restored = dehazed if foggy else brightened
         if not self._tiled:
-            image = brightened(picture.bgr(self._input))
+            image = restored(picture.bgr(self._input))
             return Question(image, [self._pool.submit(image, self._live)])
         width, height = self._input
-        large = brightened(picture.bgr((round(width / _TILE / 2) * 2, round(height / _TILE / 2) * 2)))
+        large = restored(picture.bgr((round(width / _TILE / 2) * 2, round(height / _TILE / 2) * 2)))
         image = cv2.resize(large, self._input, interpolation=cv2.INTER_AREA)
         answers = [self._pool.submit(image, self._live)]
         for corner in _CORNERS:

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from pipeline.measure.cells import cell_means
 from pipeline.measure.flow import flow
 
 _CELLS = (8, 5)
@@ -14,10 +15,10 @@ _AGREEMENT = 0.6
 
 def camera_shift(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:
     """The shift in fractions of the picture, or None where the background has stayed put."""
-    texture = _cell_means(cv2.absdiff(after[1:, 1:], after[:-1, :-1]))
+    texture = cell_means(cv2.absdiff(after[1:, 1:], after[:-1, :-1]), *_CELLS).ravel()
     textured = texture > _LEAST_TEXTURE
     # Most cameras never move, and this shows it at a fraction of the cost of flow.
-    still = _cell_means(cv2.absdiff(before, after)) < 0.25 * texture
+    still = cell_means(cv2.absdiff(before, after), *_CELLS).ravel() < 0.25 * texture
     if textured.sum() < 8 or still[textured].mean() > 0.3:
         return None
     extent = np.array(after.shape[::-1])
@@ -27,12 +28,3 @@ def camera_shift(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:
         return None
     agreeing = np.abs(moves - np.median(moves, axis=0)).max(axis=1) < _AGREEMENT
     return moves[agreeing].mean(axis=0) / extent if agreeing.mean() > 0.4 else None
-
-
-def _cell_means(values: np.ndarray) -> np.ndarray:
-    sums = cv2.integral(values)
-    rows = np.arange(_CELLS[1] + 1) * values.shape[0] // _CELLS[1]
-    columns = np.arange(_CELLS[0] + 1) * values.shape[1] // _CELLS[0]
-    corners = sums[rows[:, None], columns]
-    cells = corners[1:, 1:] - corners[:-1, 1:] - corners[1:, :-1] + corners[:-1, :-1]
-    return cells.ravel() * (cells.size / values.size)

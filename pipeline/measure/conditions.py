@@ -16,7 +16,7 @@ class Conditions:
     """Visibility from 0 to 1; higher is clearer."""
     health: Health = "online"
     view: int = 0
-    """Numbers the camera's views. What is learnt holds for one view; a view that returns has its old number."""
+    """What is learnt holds for one view. Each new one gets the next number, and one that returns its own."""
 
     @property
     def moved(self) -> bool:
@@ -26,4 +26,11 @@ class Conditions:
     @property
     def can_see(self) -> bool:
         """False when "nothing found" says nothing about the scene."""
-        return self.band != "severe" and self.health not in ("frozen", "dark", "blocked", "blurred")
+        return blinding(self.band, self.health) is None
+
+
+def blinding(band: str, health: str) -> str | None:
+    """What keeps the camera from seeing, if anything does."""
+    if health not in ("online", "moved"):
+        return health
+    return "fog" if band == "severe" else None

@@ -32,6 +32,8 @@ class Scene:
     end_s: float | None = None
     """When the frame stops being shown."""
     captured: datetime | None = None
+    offset: tuple[float, float] = (0.0, 0.0)
+    """Pixels by which the camera's own motion has shifted the picture since the footage began."""
     cut: bool = False
     """Whether this is the first frame after a cut."""
     last: bool = False

@@ -25,4 +25,4 @@ def snapshot_jpeg(result: FrameResult, event: Event) -> bytes:
                 data={"class_name": np.array([event.label or ""])},
             )
     shapes = [shape for shape in result.shapes if shape.name == event.rule]
-    return annotated_jpeg(replace(result, detections=tracks, shapes=shapes, events=(), counts={}))
+    return annotated_jpeg(replace(result, detections=tracks, shapes=shapes, events=[event], counts={}))

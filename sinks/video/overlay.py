@@ -1,4 +1,4 @@
-"""What an annotated frame shows: zones, lines, trails, boxes, labels and running counts."""
+"""What an annotated frame shows: zones, lines, trails, boxes, labels, counts, incidents and conditions."""
 
 import zlib
 from collections import defaultdict, deque
@@ -12,9 +12,16 @@ _PALETTE = [
     colour(rgb) for rgb in ("38bdf8", "fb923c", "4ade80", "f472b6", "a78bfa", "2dd4bf", "f87171", "bef264")
 ]
 _USUAL_LABELS = ("car", "truck", "person", "bus", "motorcycle", "bicycle")
-_SHAPES = {"line": colour("facc15"), "zone": colour("22d3ee"), "mask": colour("101010")}
+_SHAPES = {
+    "line": colour("facc15"),
+    "zone": colour("22d3ee"),
+    "mask": colour("101010"),
+    "carriageway": colour("94a3b8"),
+}
 _FLASH = colour("ffffff")
 _PANEL = colour("111827")
+_ALARM = colour("dc2626")
+_BANDS = {"reduced": colour("fde047"), "poor": colour("f97316"), "severe": _ALARM}
 _TRAIL_S = 1.2
 _TRAIL_STEP_S = 0.12
 _FLASH_S = 0.3
@@ -35,6 +42,8 @@ class Overlay:
     def __init__(self) -> None:
         self._trails: dict[int, deque[tuple[float, float, float]]] = {}
         self._counted_s: dict[int | None, float] = {}
+        self._incidents: set[tuple[str, str | None, int | None]] = set()
+        """The type, rule and track of those that are open."""
         self._wash: Wash | None = None
         self._washed: object = None
 
@@ -43,10 +52,31 @@ class Overlay:
         canvas = Canvas(result.pixels.planes(even_size(result.size)))
         unit = (canvas.width * canvas.height) ** 0.5 / 960
         thickness, text_height = 2 * max(1, round(unit)), max(9, round(13 * unit))
+        self._note_incidents(result)
         self._draw_shapes(canvas, result, thickness, text_height)
         self._draw_tracks(canvas, result, thickness, text_height)
         self._draw_counts(canvas, result, round(text_height * 1.25))
+        self._draw_status(canvas, result, round(text_height * 1.25))
         return canvas
+
+    def _note_incidents(self, result: FrameResult) -> None:
+        for event in result.events:
+            key = event.type, event.rule, event.track_id
+            if event.data.get("state") == "start":
+                self._incidents.add(key)
+            elif event.data.get("state") == "end":
+                self._incidents.discard(key)
+
+    def _draw_status(self, canvas: Canvas, result: FrameResult, text_height: int) -> None:
+        lines = [(f"visibility {result.visibility}", _BANDS.get(result.visibility, _PANEL))]
+        if result.health != "online":
+            lines.append((f"camera {result.health}", _ALARM))
+        lines += [(kind.replace("_", " "), _ALARM) for kind in sorted({key[0] for key in self._incidents})]
+        y = canvas.height - (margin := text_height // 4 * 2)
+        for text, paint in lines:
+            sprite = plate(text, text_height, paint)
+            y -= sprite[0].shape[0] + 2
+            canvas.stamp(sprite, canvas.width - margin - sprite[0].shape[1], y)
 
     def _draw_shapes(self, canvas: Canvas, result: FrameResult, thickness: int, text_height: int) -> None:
         if self._washed != (result.shapes, result.size):
@@ -62,7 +92,7 @@ class Overlay:
         for shape in result.shapes:
             if shape.kind != "mask":
                 paint = _SHAPES[shape.kind]
-                canvas.paths([np.array(shape.points)], paint, thickness, closed=shape.kind == "zone")
+                canvas.paths([np.array(shape.points)], paint, thickness, closed=shape.kind != "line")
                 sprite = plate(_caption(shape, result), text_height, paint)
                 x, y = min(shape.points, key=sum)
                 canvas.stamp(sprite, x, y - sprite[0].shape[0])
@@ -87,14 +117,16 @@ class Overlay:
         for paint, group in paths.items():
             canvas.paths(group, paint, thickness // 2)
 
+        alarms = {track_id: kind.replace("_", " ") for kind, _, track_id in sorted(self._incidents, key=str)}
         # Near objects are drawn last, over far ones.
         for track_id, label, box in sorted(objects, key=lambda entry: entry[2][3]):
             paint = _FLASH if track_id in self._counted_s else label_colour(label)
+            if track_id in alarms:
+                label, paint = f"{alarms[track_id]}: {label}", _ALARM
             canvas.boxes(np.array([box]), paint, thickness)
             sprite = plate(f"{label} {track_id}", text_height, paint)
-            if sprite[0].shape[1] > 2 * (
-                box[2] - box[0]
-            ):  # A full label would hide a small object's neighbours.
+            # A full label would hide a small object's neighbours.
+            if sprite[0].shape[1] > 2 * (box[2] - box[0]) and track_id not in alarms:
                 sprite = plate(str(track_id), max(8, text_height * 3 // 4), paint)
             canvas.stamp(sprite, box[0] + 1, box[1] + 1 - sprite[0].shape[0])
 

@@ -1,0 +1,82 @@
+"""Telling a frozen picture from a still scene.
+
+Both stay the same, give or take the encoder's noise. But a live sensor flickers, and traffic does not all
+halt in the same instant.
+"""
+
+import statistics
+
+import cv2
+import numpy as np
+
+from pipeline.measure.sight.reading import Reading
+
+_MOVED_LEVELS = 10
+_LEAST_MOVEMENT = 0.001
+"""Of the picture's pixels, as is flicker."""
+_LEAST_FLICKER = 0.15
+_FLICKER_MEMORY_S = 20.0
+_RUN = 3
+"""Looks in a row. A keyframe or a light being switched changes only one."""
+_MANY_MOVERS = 3
+
+
+class FreezeWatch:
+    def __init__(self) -> None:
+        self._flickers: list[float] = []
+        self._usual_flicker = 0.0
+        self._usual_detail = 0.0
+        self._anchor: np.ndarray | None = None
+        self._run = 0
+        self._moving: tuple[np.ndarray, float] | None = None
+        """The pixels that moved at the last look, and the recent share of such pixels."""
+        self._halted = 0
+        """How many things stopped dead in mid-picture, when movement last ended."""
+        self._has_lived = False
+
+    def look(self, earlier: np.ndarray, thumbnail: np.ndarray) -> None:
+        margin = len(thumbnail) // 10  # A recorder's clock may tick on over a frozen picture.
+        difference = cv2.absdiff(earlier[margin:-margin], thumbnail[margin:-margin])
+        moved = cv2.threshold(difference, _MOVED_LEVELS, 255, cv2.THRESH_BINARY)[1]
+        movement = cv2.countNonZero(moved) / moved.size
+        self._flickers.append(max(0.0, cv2.countNonZero(difference) / moved.size - 3 * movement))
+        recent = self._moving[1] if self._moving else movement
+        if movement > max(_LEAST_MOVEMENT, recent / 10):
+            self._run += 1
+            self._moving = moved, (recent + movement) / 2
+            if self._run >= _RUN:
+                self._halted, self._has_lived = 0, True
+            return
+        if self._moving and self._run >= _RUN:
+            self._halted = _movers_inside(self._moving[0])
+        self._run, self._moving = 0, None
+
+    def is_suspect(self, reading: Reading, step_s: float) -> bool:
+        """Whether the looks since the last call are those of a frozen picture."""
+        flickers, self._flickers = self._flickers, []
+        middle = reading.miniature[5:-5]
+        if self._anchor is None or cv2.norm(self._anchor, middle, cv2.NORM_INF) > _MOVED_LEVELS:
+            self._anchor, still = middle, False
+        else:
+            still = True
+        if not flickers:
+            return False
+        flicker = statistics.median_low(flickers)
+        if not 0.6 * self._usual_detail < reading.far_detail < 1.6 * self._usual_detail:
+            # Fog, dusk or blur changes how much noise the encoder lets through.
+            self._usual_flicker, self._usual_detail = flicker, reading.far_detail
+        silenced = self._usual_flicker > _LEAST_FLICKER and flicker < self._usual_flicker / 10
+        # Some encoders repeat a still scene exactly, so repeats alone prove nothing once it has moved.
+        repeated = flicker == 0 and (self._halted > 0 or not self._has_lived)
+        if still and (silenced or repeated or self._halted >= _MANY_MOVERS):
+            return True
+        self._has_lived |= flicker > 0
+        self._usual_flicker += (flicker - self._usual_flicker) * step_s / _FLICKER_MEMORY_S
+        return False
+
+
+def _movers_inside(moved: np.ndarray) -> int:
+    """Separate moving things, away from the edges at which things leave the picture."""
+    cells = cv2.resize(moved, (32, 16), interpolation=cv2.INTER_AREA) > 16
+    centres = cv2.connectedComponentsWithStats(cv2.dilate(cells.astype(np.uint8), np.ones((2, 2))))[3][1:]
+    return int((np.abs(centres / (32, 16) - 0.5).max(axis=1, initial=0) < 0.38).sum())
