@@ -39,6 +39,11 @@ def covered_share(box: Box, cover: Box) -> float:
     return width * max(0.0, min(box[3], cover[3]) - max(box[1], cover[1])) / size_of(box) ** 2
 
 
+def agreement(first: tuple[float, float], second: tuple[float, float]) -> float:
+    """Of two unit headings: 1 where they are the same, and -1 where they are opposite."""
+    return first[0] * second[0] + first[1] * second[1]
+
+
 def are_alike(first: Box, second: Box, ratio: float) -> bool:
     """Whether they are of a size, and so at much the same distance from the camera."""
     return 1 / ratio < size_of(first) / size_of(second) < ratio

@@ -7,11 +7,9 @@ import numpy as np
 import supervision as sv
 
 from pipeline.rules.road.boxes import Box, covered_share
-from pipeline.rules.road.movers import Mover
+from pipeline.rules.road.movers import STANDING, Mover
 from pipeline.rules.road.roadway import Moment
 
-STANDING = 0.1
-"""Sizes a second. For a car, a slow walk at most."""
 _PASSING = 0.5
 _SAME_PLACE = 0.5
 """IoU."""

@@ -10,6 +10,8 @@ import numpy as np
 from pipeline.rules.protocol import Scene
 from pipeline.rules.road.boxes import Box, Cut, cut_sides, size_of
 
+STANDING = 0.1
+"""Sizes a second. For a car, a slow walk at most."""
 _PACE_OVER_S = 2.0
 _PACE_FROM_S = 0.7
 _STEP = 0.4

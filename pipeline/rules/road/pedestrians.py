@@ -4,9 +4,10 @@ import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from pipeline.rules.road.boxes import covered_share
+from pipeline.rules.road.boxes import agreement, covered_share
 from pipeline.rules.road.cases import Cases
-from pipeline.rules.road.movers import Mover
+from pipeline.rules.road.movers import STANDING, Mover
+from pipeline.rules.road.queues import are_neighbours
 from pipeline.rules.road.roadway import Moment
 from sinks.event import Event
 
@@ -66,8 +67,11 @@ class Pedestrians:
         if not walk.on_road_s:
             walk.since_s = moment.time_s
         walk.on_road_s = min(walk.on_road_s + moment.elapsed_s, 2 * _ON_ROAD_S)
+        if person.pace is None:  # Too new to tell a walker from a rider.
+            return False
         walk.sightings += 1
-        walk.riding += self._is_riding(moment, person)
+        waiting = person.is_slower(3 * STANDING) and walk.riding >= _RIDING_SHARE * walk.sightings
+        walk.riding += waiting or self._is_riding(moment, person)  # A rider who stops is still one.
         walk.total_confidence += person.confidence
         real = person.travelled > 1 or walk.total_confidence >= _SURE * walk.sightings
         on_foot = real and walk.riding < _RIDING_SHARE * walk.sightings
@@ -101,9 +105,18 @@ def _looms(person: Mover) -> bool:
 
 
 def _keeps_up_with_traffic(moment: Moment, person: Mover) -> bool:
-    """A rider is often all that is detected of a bike."""
-    flow = moment.road.learnt.flow_under(person.box)
-    if not (flow and flow.heading and person.heading and person.pace):
+    """A rider is often all that is detected of a bike. Traffic is that around it, or what was learnt."""
+    if not (person.heading and person.pace):
         return False
-    along = person.heading[0] * flow.heading[0] + person.heading[1] * flow.heading[1]
-    return along > 0.8 and person.pace * person.size > 0.4 * flow.pixels_per_s
+    traffic = [
+        (vehicle.heading, (vehicle.pace or 0) * vehicle.size)
+        for vehicle in moment.vehicles
+        if are_neighbours(person.box, vehicle.box) and vehicle.is_faster(STANDING)
+    ]
+    if flow := moment.road.learnt.flow_under(person.box):
+        traffic.append((flow.heading, flow.pixels_per_s))
+    return any(
+        agreement(person.heading, heading) > 0.8 and person.pace * person.size > 0.4 * pixels_per_s
+        for heading, pixels_per_s in traffic
+        if heading
+    )

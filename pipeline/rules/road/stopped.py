@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from pipeline.rules.road.boxes import Box, covered_share, foot_of, gap, size_of
+from pipeline.rules.road.boxes import Box, agreement, covered_share, foot_of, gap, size_of
 from pipeline.rules.road.halts import Halt, Halts
 from pipeline.rules.road.incident import Incident
 from pipeline.rules.road.movers import Mover
@@ -113,7 +113,7 @@ class Stopped:
         standing = {other.vehicle: other for other in self._halts.current if other.seen_s == now}
         held_up: list[Box] = []
         for other in moment.vehicles:
-            if not other.is_slower(CRAWLING) or other in reported or _are_one_vehicle(halt.box, other.box):
+            if not other.is_slower(CRAWLING) or _are_one_vehicle(halt.box, other.box):
                 continue
             place = standing.get(other)
             in_traffic = (
@@ -124,10 +124,12 @@ class Stopped:
             # Of two that stand together, the first is the incident. One that was there first may be either.
             if _is_ahead(other.box, halt):
                 return True
-            if in_traffic:
+            if in_traffic and other not in reported:
                 held_up.append(other.box)
         queue, _ = queue_of(halt.box, held_up)
-        if len(queue) >= (_QUEUE if len(watch.passers) >= _PASSED_BY else 2):
+        # Two may be waiting at a light, but not while others drive past them, and not for ever.
+        pair_waits = len(watch.passers) < _PASSED_BY and now - halt.since_s < _LONGEST_WAIT_S
+        if len(queue) >= (2 if pair_waits else _QUEUE):
             return True
         # When all the traffic stops at once, it is a queue however wide the gaps.
         halted = sum(other.arrived and other.vehicle not in reported for other in standing.values())
@@ -137,7 +139,7 @@ class Stopped:
 def _passes(other: Mover, halt: Halt) -> bool:
     if not (other.is_faster(2 * CRAWLING) and other.heading and are_neighbours(other.box, halt.box)):
         return False
-    return not halt.heading or other.heading[0] * halt.heading[0] + other.heading[1] * halt.heading[1] > 0.5
+    return not halt.heading or agreement(other.heading, halt.heading) > 0.5
 
 
 def _is_ahead(box: Box, halt: Halt) -> bool:

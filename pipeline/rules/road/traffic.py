@@ -33,6 +33,8 @@ class _Interval:
     due_s: float
     epoch_s: float | None
     """The Unix time of the footage's second 0, where that is known."""
+    start: float | None
+    """Unix time."""
     figures: dict[tuple[str, str], _Figures] = field(default_factory=lambda: defaultdict(_Figures))
     """By direction and label."""
     occupied_s: dict[str, float] = field(default_factory=lambda: defaultdict(float))
@@ -57,6 +59,7 @@ class TrafficRule:
         """It stands for the time until the next sample. None across a break in the footage."""
         self._covering: set[tuple[str, str]] = set()
         self._shown_until_s = 0.0
+        self._last_end: float | None = None
 
     def update(self, scene: Scene) -> Iterator[Event]:
         now, sampled = scene.time_s, self._sampled
@@ -113,9 +116,12 @@ class TrafficRule:
             start_s = self._reached_s or 0.0
             epoch_s = scene.captured.timestamp() - scene.time_s if scene.captured else None
             left_s = self._interval_s - (start_s + (epoch_s or 0.0)) % self._interval_s
-            # A camera's clock wanders a little, which must not leave a sliver of an interval.
-            sliver = left_s < min(0.5, 0.1 * self._interval_s)
-            self._interval = _Interval(start_s, start_s + left_s + sliver * self._interval_s, epoch_s)
+            # A camera's clock wanders a little, which must leave no sliver of an interval, nor a gap.
+            wander_s, start = min(0.5, 0.1 * self._interval_s), None if epoch_s is None else epoch_s + start_s
+            if start and self._last_end and abs(start - self._last_end) < wander_s:
+                start = self._last_end
+            due_s = start_s + left_s + (self._interval_s if left_s < wander_s else 0)
+            self._interval = _Interval(start_s, due_s, epoch_s, start)
         return self._interval
 
     def _close(self) -> Iterator[Event]:
@@ -123,7 +129,10 @@ class TrafficRule:
         if interval is None:
             return
         observed_s = sum(interval.bands_s.values())
-        shared = _circumstances(interval, self._reached_s or 0.0, observed_s)
+        end_s = self._reached_s or 0.0
+        self._last_end = None if interval.epoch_s is None else interval.epoch_s + end_s
+        shared = {"start": _clock(interval.start), "end": _clock(self._last_end)}
+        shared |= _circumstances(interval, end_s, observed_s)
         # A rate over time in which the camera was mostly blind would pass for an empty road.
         rated = observed_s > 0 and interval.blind_s < observed_s / 2
         for direction in self._line.directions:
@@ -143,16 +152,13 @@ class TrafficRule:
                 yield Event("traffic", self._line.name, label=label or None, data=data | shared)
 
 
-def _circumstances(interval: _Interval, end_s: float, observed_s: float) -> dict[str, Any]:
-    def clock(time_s: float) -> str | None:
-        if interval.epoch_s is None:
-            return None
-        return timestamp(datetime.fromtimestamp(round(interval.epoch_s + time_s, 3), UTC))
+def _clock(unix_s: float | None) -> str | None:
+    return None if unix_s is None else timestamp(datetime.fromtimestamp(round(unix_s, 3), UTC))
 
+
+def _circumstances(interval: _Interval, end_s: float, observed_s: float) -> dict[str, Any]:
     duration_s = end_s - interval.start_s
     return {
-        "start": clock(interval.start_s),
-        "end": clock(end_s),
         "start_s": round(interval.start_s, 3),
         "end_s": round(end_s, 3),
         "observed_s": round(observed_s, 3),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from pipeline.rules.road.boxes import agreement
 from pipeline.rules.road.cases import Cases
 from pipeline.rules.road.movers import Mover, Step
 from pipeline.rules.road.roadway import Moment
@@ -66,13 +67,13 @@ class WrongWay:
             if (flow := road.learnt.flow_under(vehicle.box)) is None or flow.votes < _LEAST_VOTES:
                 return
             direction, against = flow.heading or (0.0, 0.0), _AGAINST_LEARNT
-        agreement = step.heading[0] * direction[0] + step.heading[1] * direction[1]
+        along = agreement(step.heading, direction)
         sizes = min(step.sizes, _MOST_SIZES_A_STEP)
-        if agreement <= against:
+        if along <= against:
             run = self._runs.setdefault(track_id, _Run(now - step.duration_s, now))
             run.sizes, run.steps, run.stepped_s = min(run.sizes + sizes, 2 * _LEAST_SIZES), run.steps + 1, now
             road.learnt.doubt(track_id)
-        elif track_id in self._runs and (agreement > -against or track_id not in self._cases.open):
+        elif track_id in self._runs and (along > -against or track_id not in self._cases.open):
             self._runs[track_id].sizes -= sizes
             if self._runs[track_id].sizes <= 0:
                 del self._runs[track_id]

@@ -32,6 +32,13 @@ def test_riders_and_passengers_are_not_on_foot():
     assert not kinds([*LANES, drive(20, 460, seconds=8, **PERSON)], 30)
 
 
+def test_a_rider_whose_bike_is_not_detected_crawls_and_waits_with_the_queue():
+    def crawl(x, **traits):
+        return Actor([(0, x, 300), (8, x, 460), (40, x, 460)], **traits)
+
+    assert "pedestrian" not in kinds([crawl(450), crawl(520, **PERSON)], 40, DRAWN)
+
+
 def test_someone_standing_counts_but_a_faint_thing_that_never_moves_does_not():
     assert kinds([stand(0, 9, 500, 500, **PERSON)], 9, DRAWN) == ["pedestrian"]
     assert not kinds([stand(0, 9, 500, 500, confidence=0.3, **PERSON)], 9, DRAWN)

@@ -76,6 +76,15 @@ def test_two_that_stop_in_flowing_traffic_are_one_incident():
     assert kinds([pull_up(5, 22, 500, 600), pull_up(6, 22, 500, 520), *stream(600, 25)], 25) == ["stopped"]
 
 
+def test_one_that_pulls_up_behind_a_reported_vehicle_is_no_new_incident():
+    assert kinds([pull_up(5, 50, 500, 600), pull_up(20, 50, 500, 520)], 45) == ["stopped"]
+
+
+def test_two_on_an_empty_road_are_found_once_no_light_could_be_holding_them():
+    [(start, _)] = incidents([pull_up(5, 200, 500, 600), pull_up(6, 200, 500, 520)], 190, rate=2)
+    assert start.track_id == 1 and start.media_s > 150
+
+
 def test_a_row_of_parked_cars_is_no_queue():
     kerb = [stand(0, 40, 620, y) for y in (420, 500, 580)]
     assert kinds([*kerb, pull_up(5, 40, 500, 500)], 30) == ["stopped"]

@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import chain, pairwise
 
 import pytest
@@ -41,6 +41,13 @@ def test_an_empty_road_and_a_blind_camera_differ():
 def test_intervals_follow_the_clock():
     rows = figures(scenes([], 15, start=datetime(2027, 1, 3, 8, 0, 57, tzinfo=UTC)))
     assert [row["end"][11:] for row in rows] == ["08:01:00.000Z", "08:01:10.000Z", "08:01:12.000Z"]
+
+
+def test_a_wandering_clock_leaves_no_gap_between_intervals():
+    footage = list(scenes([], 35, start=datetime(2027, 1, 3, 8, tzinfo=UTC)))
+    for scene in footage:
+        scene.captured -= timedelta(seconds=scene.time_s / 200)
+    assert [row["start"][17:] for row in figures(footage)[1:]] == ["10.000Z", "20.000Z", "30.000Z"]
 
 
 def test_an_outage_is_marked_in_every_interval_that_it_touches():
