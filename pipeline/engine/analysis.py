@@ -12,7 +12,6 @@ from pipeline.engine.tiles import Asker, Question
 from pipeline.measure.masks import Polygon
 from pipeline.measure.observer import Look, Observer
 from pipeline.measure.sight.monitor import Monitor
-from pipeline.measure.thumbnail import grey_range
 from pipeline.rules.protocol import Scene
 from pipeline.schedule import Scheduler
 from pipeline.sources.frame import Frame
@@ -63,7 +62,7 @@ class Analysis:
             if look.cut:
                 settled = self._end_scene()
                 self._cut_s = frame.time_s
-            self._monitor.look(look, grey_range(frame.picture))
+            self._monitor.look(look, frame.picture)
             self._consider(look, frame.picture)
         self._waiting.append(frame)
         while self._requests and self._answer_is_due(frame.time_s):

@@ -11,6 +11,8 @@ from pipeline.measure.sight.reading import Reading, read
 from pipeline.measure.sight.timeline import Timeline
 from pipeline.measure.sight.views import KnownView, pattern_of
 from pipeline.measure.sight.visibility import ClearView, is_bright, judge
+from pipeline.measure.thumbnail import grey_range
+from pipeline.sources.picture import Picture
 
 _THICK = ("poor", "severe")
 _FOG = ("reduced", *_THICK)
@@ -52,25 +54,21 @@ class Monitor:
         """Thick fog counts at once, without the wait that keeps the band steady."""
         return self._seen[0] in _THICK or (self._band.value in _FOG and self._seen[0] in _FOG)
 
-    def look(self, look: Look, grey_range: tuple[int, int]) -> None:
-        time_s, thumbnail, earlier = look.time_s, look.thumbnail, look.earlier
+    def look(self, look: Look, picture: Picture) -> None:
+        time_s = look.time_s
         self._changed |= look.changed
         first = self._judged_s is None
         since_s = 1.0 if self._judged_s is None else time_s - self._judged_s
-        if earlier is not None:
-            self._freeze.look(earlier, thumbnail)
-            if since_s < _JUDGE_EVERY_S:
-                return
+        self._freeze.look(look)
+        if since_s < _JUDGE_EVERY_S and not look.cut:
+            return
         self._judged_s, step_s = time_s, min(since_s, _LONGEST_STEP_S)
         if not self._reading or self._needs_reading(time_s - self._reading[0]):
             read_s = min(time_s - self._reading[0], _LONGEST_STEP_S) if self._reading else step_s
-            self._reading, self._changed = (time_s, read(thumbnail, grey_range)), False
+            self._reading, self._changed = (time_s, read(look.thumbnail, grey_range(picture))), False
             self._examine(time_s, self._reading[1], max(read_s, 1e-3))
-        self._frozen.offer(
-            suspect := self._freeze.is_suspect(self._reading[1], step_s),
-            time_s,
-            _FROZEN_WAIT_S if suspect else _RECOVERY_WAIT_S / 2,
-        )
+        suspect = self._freeze.is_suspect(self._reading[1], step_s)
+        self._frozen.offer(suspect, time_s, _FROZEN_WAIT_S if suspect else _RECOVERY_WAIT_S / 2)
         self._update_health(time_s)
         self._update_band(time_s, first)
         number = self._view.number if self._view else 0
