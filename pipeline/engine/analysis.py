@@ -117,16 +117,18 @@ class Analysis:
     def _take_answer(self) -> None:
         look, question = self._requests.popleft()
         self.tracker.update(look.time_s, self._observer.describe(look, question.image, question.result()))
-        self._scheduler.tracked(look.time_s, self.tracker.pace, self.tracker.crowded)
+        self._scheduler.tracked(look.time_s, self.tracker.pace, self.tracker.crowded or self.tracker.newcomer)
 
     def _release(self, until_s: float) -> list[Settled]:
         settled = []
         while self._waiting and self._waiting[0].time_s <= until_s:
             frame = self._waiting.popleft()
             time_s, offset = frame.time_s, self._observer.offset_at(frame.time_s)
+            tracks, ended = self.tracker.release(time_s, offset)
             scene = Scene(
-                time_s, self._size, *self.tracker.release(time_s, offset), self._monitor.timeline.at(time_s),
-                frame.end_s, frame.captured, offset, cut=time_s == self._cut_s,
+                time_s, self._size, tracks, ended, self.tracker.unseen_starts,
+                conditions=self._monitor.timeline.at(time_s), end_s=frame.end_s, captured=frame.captured,
+                offset=offset, cut=time_s == self._cut_s,
             )  # fmt: skip
             settled.append((frame, scene))
         return settled

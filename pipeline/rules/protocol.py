@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -28,6 +28,8 @@ class Scene:
     tracks: sv.Detections
     ended: Sequence[EndedTrack] = field(default_factory=tuple)
     """Tracks that will not be seen again after this frame."""
+    unseen_starts: Mapping[int, Sequence[float]] = field(default_factory=dict)
+    """The time and box at which a new track was first sighted, if it was proved too late to be shown then."""
     conditions: Conditions = field(default_factory=Conditions)
     end_s: float | None = None
     """When the frame stops being shown."""
