@@ -18,7 +18,7 @@ def queue_of(box: Box, others: Sequence[Box]) -> tuple[list[Box], list[Box]]:
     """The box with all that a chain of neighbours joins to it, and the rest."""
     queue, rest = [box], list(others)
     for member in queue:
-        apart = []
+        apart: list[Box] = []
         for other in rest:
             (queue if are_neighbours(member, other) else apart).append(other)
         rest = apart
