@@ -14,12 +14,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import cv2
-import numpy as np
-
 import scenewatch
 from benchmarks.cutouts import Cutout, passages
-from benchmarks.data import DATA, VEHICLES, WEIGHTS, WORK, counted_clips, looped, require_data
+from benchmarks.data import DATA, VEHICLES, WEIGHTS, WORK, looped, require_data
 from benchmarks.staging import Timed, pictures, staged
 from pipeline.rules.road.boxes import covered_share, size_of
 from scenewatch import Event
@@ -27,6 +24,7 @@ from scenewatch import Event
 CONFIG = Path(__file__).parents[1] / "configs/road.yaml"
 STAGES = ("road_dual_carriageway_720p", "road_freeway_720p", "night_wet_highway_720p", "road_suburban")
 LEARNING_S = 60.0
+_WIDTH = 640
 _HELD_S = 22.0
 _PAUSE_S = 12.0
 _BRAKING_S = 2.0
@@ -45,17 +43,20 @@ class Act:
 
 class Stage:
     def __init__(self, name: str) -> None:
-        self.name, self.clip = name, DATA / f"video/{name}.mp4"
+        original = DATA / f"video/{name}.mp4"
+        self.name = name
+        self.clip = staged(
+            WORK / f"{name}-{_WIDTH}.mp4", lambda: pictures(original, most_width=_WIDTH), crf=16
+        )
 
     @cached_property
     def frames(self) -> list[Timed]:
-        """As JPEG, to fit in memory."""
-        return [(time_s, cv2.imencode(".jpg", image)[1]) for time_s, image in pictures(self.clip)]
+        return list(pictures(self.clip))
 
     def play(self, seconds: float, backwards: bool = False) -> Iterator[Timed]:
         step_s, frames = self.frames[1][0], self.frames[::-1] if backwards else self.frames
-        for index, (_, data) in zip(range(round(seconds / step_s)), itertools.cycle(frames), strict=False):
-            yield index * step_s, np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR))
+        for index, (_, image) in zip(range(round(seconds / step_s)), itertools.cycle(frames), strict=False):
+            yield index * step_s, image.copy()
 
 
 def events_of(clip: Path, **settings: object) -> list[Event]:
@@ -86,9 +87,7 @@ def report_reversed(stage: Stage) -> None:
         yield from stage.play(turn_s)
         yield from ((turn_s + time_s, image) for time_s, image in stage.play(length_s, backwards=True))
 
-    truth = counted_clips().get(stage.clip.name)
-    clip = staged(WORK / f"{stage.name}-reversed.mp4", footage)
-    events = events_of(clip, lines={"road": truth["line"]} if truth else None)
+    events = events_of(staged(WORK / f"{stage.name}-reversed.mp4", footage))
     crossed = {
         event.track_id for event in events if event.type == "crossing" and event.data["crossed_s"] > turn_s
     }

@@ -23,9 +23,10 @@ def test_a_track_that_begins_at_the_line_gets_one_too():
     assert crossing["speed_kmh"] == 72
 
 
-def test_a_box_that_the_picture_cuts_gives_no_speed_rather_than_a_wrong_one():
-    [crossing] = crossings([drive(0, 20)], calibration=CALIBRATION)
-    assert crossing["speed_kmh"] is None
+def test_one_end_of_a_vehicle_is_enough_but_without_its_wheels_there_is_no_speed():
+    [half_in] = crossings([drive(0, 20)], calibration=CALIBRATION)
+    [too_near] = crossings([Actor([(0, 500, 300), (4, 500, 900)], size=(60, 1400))], calibration=CALIBRATION)
+    assert (half_in["speed_kmh"], too_near["speed_kmh"]) == (81, None)
 
 
 def test_nothing_is_in_metres_without_calibration():
