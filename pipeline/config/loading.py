@@ -53,14 +53,14 @@ def load_settings(
         settings = settings.model_copy(
             update={key: value for key, value in moved.items() if key not in options}
         )
-    sources = [_overridden(source, options) for source in configured]
+    chosen = [_overridden(source, options) for source in configured]
     if "sources" in options:
         # A source that the config also lists keeps its name and rules.
-        known = {source.input: source for source in sources}
-        sources = [known.get(source.input, source) for source in settings.sources]
-    sources = [source.within(settings) for source in sources]
-    evidence = settings.evidence.with_snapshots_for(source.incidents for source in sources)
-    return settings.model_copy(update={"sources": sources, "evidence": evidence})
+        known = {source.input: source for source in chosen}
+        chosen = [known.get(source.input, source) for source in settings.sources]
+    chosen = [source.within(settings) for source in chosen]
+    evidence = settings.evidence.with_snapshots_for(source.incidents for source in chosen)
+    return settings.model_copy(update={"sources": chosen, "evidence": evidence})
 
 
 def _overridden(source: SourceSettings, options: Mapping[str, Any]) -> SourceSettings:

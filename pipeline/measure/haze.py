@@ -23,11 +23,11 @@ def dehazed(image: np.ndarray) -> np.ndarray:
     small = cv2.resize(cv2.resize(image, (size[0] * 4, size[1] * 4)), size, interpolation=cv2.INTER_AREA)
     airlight = [max(1.0, ranked(channel, 0.97)) for channel in cv2.split(small)]
     darkest = cv2.erode((small / np.array(airlight, np.float32)).min(axis=2), np.ones(_PATCH[::-1], np.uint8))
-    gain = 1 / np.maximum(1 - _REMOVED * cv2.blur(darkest, _PATCH), 1 / _MOST_GAIN)
-    gain = cv2.resize(gain, (width, height))
+    gains = 1 / np.maximum(1 - _REMOVED * cv2.blur(darkest, _PATCH), 1 / _MOST_GAIN)
+    gain = cv2.resize(gains, (width, height))
     return cv2.merge(
         [
-            cv2.add(cv2.multiply(np.subtract(channel, light, dtype=np.float32), gain), light, dtype=cv2.CV_8U)  # type: ignore[call-overload]
+            cv2.add(cv2.multiply(np.subtract(channel, light, dtype=np.float32), gain), light, dtype=cv2.CV_8U)
             for channel, light in zip(cv2.split(image), airlight, strict=True)
         ]
     )

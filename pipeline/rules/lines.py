@@ -65,8 +65,8 @@ class LineRule:
 
         for track in scene.ended:
             # It may leave the picture, or the footage may end, just past the line.
-            if (progress := self._tracks.pop(track.track_id, None)) and progress.was_clear:
-                yield from self._settle(progress, track.track_id, track.label, track.box)
+            if (last := self._tracks.pop(track.track_id, None)) and last.was_clear:
+                yield from self._settle(last, track.track_id, track.label, track.box)
 
     def covering(self, scene: Scene) -> set[tuple[str, str]]:
         """The directions and labels of the tracks that lie over the line, after `update` with this scene."""

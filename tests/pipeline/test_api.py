@@ -69,7 +69,8 @@ def test_a_cut_ends_all_tracks_and_counts_nothing(tmp_path):
         tmp_path / "a.mp4", lambda t: picture([("car", 100, 78 if t < 2 else 102)], scene=int(t >= 2))
     )
     start(clip, tmp_path / "out").wait()
-    assert [(e["type"], e["track_id"]) for e in events(tmp_path / "out")] == [("track", 1), ("track", 2)]
+    found = [(e["type"], e["track_id"]) for e in events(tmp_path / "out")]
+    assert found == [("visibility", None), ("track", 1), ("track", 2)]
 
 
 def test_a_still_scene_costs_few_detections_and_keeps_its_tracks(tmp_path):
@@ -79,7 +80,7 @@ def test_a_still_scene_costs_few_detections_and_keeps_its_tracks(tmp_path):
     run = start(clip, tmp_path / "out")
     assert all(1 in result.detections.tracker_id for result in run)
     assert run.summary["sources"][0]["detector_frames"] < 30
-    assert [event["label"] for event in events(tmp_path / "out")] == ["car", "person"]
+    assert [event["label"] for event in events(tmp_path / "out")] == [None, "car", "person"]
 
 
 def test_masks_and_classes_hide_objects(clip, tmp_path):
@@ -101,7 +102,8 @@ def test_a_folder_with_bad_files_images_and_twin_names(tmp_path):
     run = start(tmp_path / "in", tmp_path / "in/out", video=None)
     statuses = {source["name"]: source["status"] for source in run.wait()["sources"]}
     assert statuses == {"empty": "failed", "still": "ok", "road": "ok", "road-2": "ok"} and not run.ok
-    assert sorted(e["label"] for e in events(run.out) if e["source"] == "still") == ["car", "truck"]
+    labels = [e["label"] for e in events(run.out) if (e["source"], e["type"]) == ("still", "track")]
+    assert sorted(labels) == ["car", "truck"]
     assert cv2.imread(str(run.out / "still.jpg")).shape == (180, 320, 3) and (run.out / "road-2.mp4").exists()
 
 

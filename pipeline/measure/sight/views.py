@@ -16,8 +16,8 @@ _GRID = (8, 5)
 _LEAST_ENERGY = 0.3
 _LEAST_CELLS = 6
 _REACH = (16, 8)
-_SWAY = (2, 1)
-"""Pixels of the 80x48 miniature: a shift of about 3% of the picture or less is not a move."""
+_SWAY = (3, 2)
+"""Pixels of the 80x48 miniature: a shift of under about 5% of the picture is not a move."""
 _MEMORY_S = 30.0
 _CREEP_EVERY_S = 10.0
 

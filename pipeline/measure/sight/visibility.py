@@ -44,12 +44,12 @@ def judge(reading: Reading, clear: ClearView, band: Band = "unknown") -> tuple[B
     """The band and score. The present `band` is kept while the score stays near it."""
     clarity, trust = _clarity(reading), min(1.0, clear.seen_s / _TRUSTED_S)
     kept = _far_detail(reading) / clear.detail if clear.detail else 1.0
-    bare = not is_bright(reading) and reading.skyward < _FOG_SKYWARD
-    if bare and reading.level >= _NIGHT_LEVEL and 0 < clear.detail < _PLAIN_DETAIL:
+    if _NIGHT_LEVEL <= reading.level < _VEILED_LEVEL and 0 < clear.detail < _PLAIN_DETAIL:
         # A view known to be plain: encoders smooth its grain away at will, and fog would brighten it.
         clarity, kept = max(clarity, 0.9 * _PLAIN_CLARITY), 1.0
     score = _score(clarity ** (1 - trust / 2) * (_USUAL_CLARITY * min(kept, 1.5)) ** (trust / 2))
     found = band if band in (_band(score - _MARGIN), _band(score + _MARGIN)) else _band(score)
+    bare = not is_bright(reading) and reading.skyward < _FOG_SKYWARD
     glare = reading.burnt > 0.2 and reading.shadows > 0.6
     # Each of these would explain a lack of detail as well as fog does.
     if found != "clear" and (reading.level < _NIGHT_LEVEL or glare or (bare and kept > 0.5)):
@@ -71,7 +71,7 @@ def _clarity(reading: Reading) -> float:
     plain = (
         _ramp(reading.grain / reading.level, 0.003, 0.0042)
         * _ramp(reading.near_detail, 1.5, 1.0)
-        * _ramp(reading.level, _NIGHT_LEVEL, _DAY_LEVEL)
+        * _ramp(reading.level, _NIGHT_LEVEL - 10, _NIGHT_LEVEL + 10)
         * _ramp(reading.level, _VEILED_LEVEL + 15, _VEILED_LEVEL - 5)
         * _ramp(reading.skyward, _FOG_SKYWARD + 0.05, _FOG_SKYWARD - 0.05)
     )

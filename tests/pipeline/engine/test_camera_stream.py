@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 import scenewatch
+from pipeline.measure.sight import monitor
 from pipeline.sources.camera import backoff, feed, packets
 from sinks.event import Event
 from tests.footage import ColourDetector, picture, write_clip
@@ -68,6 +69,19 @@ def test_each_camera_has_its_own_rules_and_one_that_is_down_affects_no_other(cam
     assert [(event.rule, event.label) for event in entries] == [("a", "car"), ("b", "truck")]
     assert [run.record(number)["status"] for number in range(3)] == ["failed", "ok", "ok"]
     assert run.states("dead") == ["offline"] and not run.run.ok
+
+
+def test_a_fault_that_outlasts_an_outage_is_told_again(camera, out, monkeypatch):
+    monkeypatch.setattr(monitor, "_FAULT_WAIT_S", 0.5)
+    camera.draw = lambda _: picture() // 20
+    with Watching(camera.url(), out=out) as run:
+        run.wait_for_state("dark")
+        camera.down = True
+        run.wait_for_state("offline")
+        camera.down = False
+        run.wait_for_state("dark")
+    assert run.states() == ["online", "dark", "offline", "online", "dark"]
+    assert [interval["reason"] for interval in run.record()["health"]["blind"]][:2] == ["dark", "offline"]
 
 
 def test_a_camera_that_never_connects_gives_up_after_the_duration(camera, out):
@@ -223,7 +237,8 @@ def test_a_failing_rule_ends_the_cameras_visits_and_says_that_it_is_offline(came
 
     with Watching(camera.url(), out=out, zones=YARD, rules=[Broken]) as run:
         run.wait_for_state("offline")
-    assert [event.type for event in run.events()] == ["camera", "zone_enter", "zone_exit", "camera"]
+    types = [event.type for event in run.events()]
+    assert types == ["camera", "visibility", "zone_enter", "zone_exit", "camera"]
     assert run.record()["status"] == "failed"
 
 

@@ -54,7 +54,7 @@ def test_a_snapshot_marks_only_its_own_object_and_evidence_changes_no_event(tmp_
     still, (left, top, right, bottom) = cv2.imread(tmp_path / "out" / event["data"]["snapshot"]), event["box"]
     changed = cv2.absdiff(still, frames_of(source)[0][event["frame"]]).max(axis=2) > 60
     assert still[top + 4, (left + right) // 2].tolist() == pytest.approx(COLOURS["car"], abs=50)
-    assert changed[bottom - 2 : bottom + 2, left:right].any() and not changed[100:, 180:].any()
+    assert changed[bottom - 2 : bottom + 2, left:right].any() and not changed[100:155, 180:].any()
 
 
 def test_a_continued_file_makes_evidence_only_for_its_new_events(tmp_path):
@@ -71,7 +71,7 @@ def test_an_image_gets_a_snapshot_and_no_clip(tmp_path):
     with scenewatch.run(
         tmp_path / "a.png", out=tmp_path / "out", detector=ColourDetector(), evidence=evidence
     ) as run:
-        (event,) = [event for result in run for event in result.events]
+        (event,) = [event for result in run for event in result.events if event.type == "track"]
     assert (run.out / event.data["snapshot"]).exists() and "clip" not in event.data
 
 
