@@ -38,7 +38,7 @@ def report_stills() -> None:
     for title, days in (("all", (0, 1)), ("odd days", (1,)), ("even days", (0,))):
         names = [name for name in metres if int(name[8:10]) % 2 in days]
         pairs = np.array([(metres[name], found[name]["score"]) for name in names])
-        print(f"Spearman, {title} ({len(names)}): {np.corrcoef(*map(_ranks, pairs.T))[0, 1]:.3f}")
+        print(f"Spearman, {title} ({len(names)}): {np.corrcoef(list(map(_ranks, pairs.T)))[0, 1]:.3f}")
     for low, high in pairwise((0, 500, 2000, 8000, 10**6)):
         print(
             f"  from {low} m:", Counter(found[name]["band"] for name in metres if low <= metres[name] < high)

@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import json
+import logging
 import mmap
 import re
 from collections.abc import Iterator
@@ -14,6 +15,8 @@ from sinks.errors import writing
 from sinks.export import safe_cell
 from sinks.store import Store
 from sinks.store.query import Filter, matching
+
+log = logging.getLogger(__name__)
 
 TRAFFIC_NAME = "traffic.csv"
 _COLUMNS = (
@@ -40,7 +43,14 @@ class TrafficCsv:
     def catch_up(self) -> None:
         if not self._store.value("SELECT 1 FROM events WHERE type = 'traffic' LIMIT 1"):
             return
-        with writing(self._path), self._path.open("a+b") as file:
+        with writing(self._path):
+            try:
+                self._append()
+            except PermissionError:  # Excel locks a file that it has open, which must not stop a camera.
+                log.warning("%s is locked or read-only. It will catch up once it can be written.", self._path)
+
+    def _append(self) -> None:
+        with self._path.open("a+b") as file:
             if file.tell() != self._written:
                 last_id = _mend(file)
                 self._position, self._ends = (last_id and self._store.position_of(last_id)) or 0, {}

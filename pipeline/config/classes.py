@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from pipeline.config.settings import SourceSettings
+from pipeline.config.shapes import Line, Zone
 from pipeline.errors import UsageError, nearest_name
 
 _ROLES = {
@@ -46,6 +47,21 @@ def with_model_classes(source: SourceSettings, class_names: Sequence[str]) -> So
         }
         update["incidents"] = incidents.model_copy(update=roles)
     return source.model_copy(update=update)
+
+
+def with_shapes_narrowed(source: SourceSettings) -> SourceSettings:
+    """The same settings with each line and zone watching only those of its classes that are tracked."""
+    tracked = {_plain(name) for name in source.classes or ()}
+
+    def narrowed(shape: Line | Zone) -> Line | Zone:
+        kept = [name for name in shape.classes or () if _plain(name) in tracked]
+        return shape.model_copy(update={"classes": kept}) if kept else shape
+
+    shapes = {
+        kind: {name: narrowed(shape) for name, shape in getattr(source, kind).items()}
+        for kind in ("lines", "zones")
+    }
+    return source.model_copy(update=shapes)
 
 
 def _plain(name: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from pipeline.config.classes import with_shapes_narrowed
 from pipeline.config.document import Document
 from pipeline.config.section import REFERENCE
 from pipeline.config.settings import FEATURES, SHAPE_KINDS, Settings, SourceSettings
@@ -59,6 +60,8 @@ def load_settings(
         known = {source.input: source for source in chosen}
         chosen = [known.get(source.input, source) for source in settings.sources]
     chosen = [source.within(settings) for source in chosen]
+    if document and "classes" in options:  # Fewer classes than a config's line names is no mistake.
+        chosen = [with_shapes_narrowed(source) for source in chosen]
     evidence = settings.evidence.with_snapshots_for(source.incidents for source in chosen)
     return settings.model_copy(update={"sources": chosen, "evidence": evidence})
 

@@ -1,5 +1,7 @@
 import csv
 import uuid
+from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -59,6 +61,17 @@ def test_a_file_removed_during_a_run_is_written_again_and_names_are_not_formulas
     (tmp_path / TRAFFIC_NAME).unlink()
     table.catch_up()
     assert rows(tmp_path, "line") == [("'=1+1",)]
+
+
+def test_a_file_that_a_spreadsheet_has_locked_catches_up_later(store, tmp_path, monkeypatch, caplog):
+    table = TrafficCsv(store)
+    add(store, 1)
+    with monkeypatch.context() as locked:
+        locked.setattr(Path, "open", Mock(side_effect=PermissionError))
+        table.catch_up()
+    add(store, 2)
+    table.catch_up()
+    assert "locked" in caplog.text and rows(tmp_path, "count") == [("1",), ("2",)]
 
 
 def test_another_table_of_that_name_is_left_alone(store, tmp_path):

@@ -37,7 +37,7 @@ class FreezeWatch:
         """The pixels that moved at the last look, and the recent share of such pixels."""
         self._halted: Halt = "nothing"
         """What stopped dead in mid-picture, when movement last ended."""
-        self._has_lived = False
+        self._was_halted = self._has_lived = False
         self._due_s = -math.inf
 
     def look(self, look: Look) -> None:
@@ -71,13 +71,15 @@ class FreezeWatch:
             self._anchor, still = middle, False
         else:
             still = True
+        if self._was_halted and not still:  # Something lives on, though too small to count as movement.
+            self._halted = "nothing"
+        self._was_halted = halted = self._halted != "nothing"
         if not flickers:
             return False
         flicker = statistics.median_low(flickers)
         if not 0.6 * self._usual_detail < reading.far_detail < 1.6 * self._usual_detail:
             # Fog, dusk or blur changes how much noise the encoder lets through.
             self._usual_flicker, self._usual_detail = flicker, reading.far_detail
-        halted = self._halted != "nothing"
         silenced = (
             self._usual_flicker > _LEAST_FLICKER / (4 if halted else 1) and flicker < self._usual_flicker / 10
         )

@@ -60,6 +60,8 @@ class Monitor:
         first = self._judged_s is None
         since_s = 1.0 if self._judged_s is None else time_s - self._judged_s
         self._freeze.look(look)
+        if look.earlier is None:  # Only unbroken footage can show a freeze.
+            self._frozen = Debounced(False)
         if since_s < _JUDGE_EVERY_S and not look.cut:
             return
         self._judged_s, step_s = time_s, min(since_s, _LONGEST_STEP_S)

@@ -16,6 +16,7 @@ _LONGEST_FRAME_S = 2.5
 _MOST_EMPTY_INTERVALS = 1440
 """A longer outage is reported in one piece."""
 _SHORTEST_S = 0.001
+_SHORTEST_RATED_S = 0.5
 _MOSTLY = 0.9
 
 
@@ -134,7 +135,7 @@ class TrafficRule:
         shared = {"start": _clock(interval.start), "end": _clock(self._last_end)}
         shared |= _circumstances(interval, end_s, observed_s)
         # A rate over time in which the camera was mostly blind would pass for an empty road.
-        rated = observed_s > 0 and interval.blind_s < observed_s / 2
+        rated = observed_s >= _SHORTEST_RATED_S and interval.blind_s < observed_s / 2
         for direction in self._line.directions:
             labels = sorted(label for way, label in interval.figures if way == direction)
             for label in labels or [""]:

@@ -36,6 +36,11 @@ def test_the_road_configs_report_incidents_with_snapshots_and_traffic(name):
     assert set(INCIDENT_TYPES) <= set(settings.evidence.snapshots)
 
 
+def test_the_road_config_takes_fewer_classes_from_an_option():
+    [source] = load_settings(CONFIGS / "road.yaml", {"sources": ["a.mp4"], "classes": "car,person"}).sources
+    assert with_model_classes(source, ["car", "person"]).lines["road"].classes == ["car"]
+
+
 def test_a_source_changes_single_keys_or_opts_out(load):
     own, off, plain = load(
         "incidents: {stopped_s: 30, congestion_s: 90}\n"
