@@ -8,9 +8,10 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from pipeline.config.classes import with_shapes_narrowed
 from pipeline.config.document import Document
 from pipeline.config.section import REFERENCE
-from pipeline.config.settings import SHAPE_KINDS, Settings, SourceSettings
+from pipeline.config.settings import FEATURES, SHAPE_KINDS, Settings, SourceSettings
 from pipeline.errors import UsageError, nearest_name
 
 
@@ -53,16 +54,20 @@ def load_settings(
         settings = settings.model_copy(
             update={key: value for key, value in moved.items() if key not in options}
         )
-    sources = [_overridden(source, options) for source in configured]
+    chosen = [_overridden(source, options) for source in configured]
     if "sources" in options:
         # A source that the config also lists keeps its name and rules.
-        known = {source.input: source for source in sources}
-        sources = [known.get(source.input, source) for source in settings.sources]
-    return settings.model_copy(update={"sources": [source.within(settings) for source in sources]})
+        known = {source.input: source for source in chosen}
+        chosen = [known.get(source.input, source) for source in settings.sources]
+    chosen = [source.within(settings) for source in chosen]
+    if document and "classes" in options:  # Fewer classes than a config's line names is no mistake.
+        chosen = [with_shapes_narrowed(source) for source in chosen]
+    evidence = settings.evidence.with_snapshots_for(source.incidents for source in chosen)
+    return settings.model_copy(update={"sources": chosen, "evidence": evidence})
 
 
 def _overridden(source: SourceSettings, options: Mapping[str, Any]) -> SourceSettings:
-    cleared: dict[str, Any] = {key: None for key in ("model", "classes") if key in options}
+    cleared: dict[str, Any] = dict.fromkeys(options.keys() & {"model", "classes", "calibration", *FEATURES})
     for kind in SHAPE_KINDS:
         cleared[kind] = {
             name: shape for name, shape in getattr(source, kind).items() if name not in options.get(kind, {})

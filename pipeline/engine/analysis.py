@@ -11,6 +11,7 @@ from pipeline.engine.models import Model
 from pipeline.engine.tiles import Asker, Question
 from pipeline.measure.masks import Polygon
 from pipeline.measure.observer import Look, Observer
+from pipeline.measure.sight.monitor import Monitor
 from pipeline.rules.protocol import Scene
 from pipeline.schedule import Scheduler
 from pipeline.sources.frame import Frame
@@ -46,11 +47,13 @@ class Analysis:
         self._every_frame = every_frame
         self._live = live
         self._observer = Observer(size, masks, every_frame)
+        self._monitor = Monitor()
         self._scheduler = Scheduler()
         self._undetected: tuple[Look, Picture] | None = None
         """The latest look, if it showed a change and the detector has not seen it."""
         self._requests: deque[tuple[Look, Question]] = deque()
         self._waiting: deque[Frame] = deque()
+        self._cut_s: float | None = None
 
     def push(self, frame: Frame) -> list[Settled]:
         """Take the next frame. Returns earlier ones, whose tracks are now settled."""
@@ -58,6 +61,8 @@ class Analysis:
         if (look := self._observer.look(frame)) and frame.picture:
             if look.cut:
                 settled = self._end_scene()
+                self._cut_s = frame.time_s
+            self._monitor.look(look, frame.picture)
             self._consider(look, frame.picture)
         self._waiting.append(frame)
         while self._requests and self._answer_is_due(frame.time_s):
@@ -68,6 +73,8 @@ class Analysis:
         """End every track, and return all the frames that wait."""
         settled = self._end_scene()
         self._observer.forget()
+        if settled:
+            settled[-1][1].last = True
         return settled
 
     def cancel(self) -> None:
@@ -95,7 +102,7 @@ class Analysis:
                 self._request(look, picture)
 
     def _request(self, look: Look, picture: Picture) -> None:
-        self._requests.append((look, self._asker.ask(picture, look.thumbnail)))
+        self._requests.append((look, self._asker.ask(picture, look.thumbnail, self._monitor.foggy)))
         self._scheduler.detected(look.time_s, look.changed)
         self._observer.detected_on(look)
         self._undetected = None
@@ -116,8 +123,12 @@ class Analysis:
         settled = []
         while self._waiting and self._waiting[0].time_s <= until_s:
             frame = self._waiting.popleft()
-            tracks, ended = self.tracker.release(frame.time_s, self._observer.offset_at(frame.time_s))
-            settled.append(
-                (frame, Scene(frame.time_s, self._size, tracks, ended, self.tracker.unseen_starts))
-            )
+            time_s, offset = frame.time_s, self._observer.offset_at(frame.time_s)
+            tracks, ended = self.tracker.release(time_s, offset)
+            scene = Scene(
+                time_s, self._size, tracks, ended, self.tracker.unseen_starts,
+                conditions=self._monitor.timeline.at(time_s), end_s=frame.end_s, captured=frame.captured,
+                offset=offset, cut=time_s == self._cut_s,
+            )  # fmt: skip
+            settled.append((frame, scene))
         return settled
