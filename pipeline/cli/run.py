@@ -55,6 +55,9 @@ def run(
     duration: Annotated[
         float | None, Option(metavar="SECONDS", help="Stop each source after this much footage.")
     ] = None,
+    timezone: Annotated[
+        str | None, Option(metavar="Europe/London", help="The zone of the cameras' clocks, and of reports.")
+    ] = None,
     runtime: Annotated[str | None, Option(metavar="auto|openvino|torch", help="What runs the model.")] = None,
     device: Annotated[
         str | None,
@@ -83,6 +86,7 @@ def run(
         "mot": mot or None,
         "kafka": None if kafka is None else {"servers": kafka},
         "duration": duration,
+        "timezone": timezone,
         "runtime": runtime,
         "device": device,
         "precision": precision,

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
 
 from pydantic import AwareDatetime, BeforeValidator, Field, field_validator, model_validator
 
@@ -13,10 +14,13 @@ from pipeline.config.media import MediaSettings
 from pipeline.config.road import Carriageway, IncidentSettings, TrafficSettings
 from pipeline.config.section import Name, Names, Section, expand
 from pipeline.config.shapes import Line, Outline, Zone
+from pipeline.config.timezone import TimeZoneName
 
 MAX_SHAPES = 1000
 SHAPE_KINDS = ("lines", "zones", "masks", "carriageways")
 FEATURES = ("incidents", "traffic")
+WHOLE_VALUES = ("model", "classes", "calibration", "timezone")
+"""A source's own value replaces the run's."""
 PathText = Annotated[
     str, Field(min_length=1), BeforeValidator(lambda v: os.fspath(v) if isinstance(v, Path) else v)
 ]
@@ -35,6 +39,11 @@ class SceneSettings(Section):
     calibration: Calibration | None = None
     incidents: IncidentSettings | None = None
     traffic: TrafficSettings | None = None
+    timezone: TimeZoneName | None = None
+
+    @property
+    def tzinfo(self) -> ZoneInfo | None:
+        return ZoneInfo(self.timezone) if self.timezone else None
 
 
 class SourceSettings(SceneSettings):
@@ -58,7 +67,7 @@ class SourceSettings(SceneSettings):
     def within(self, run: SceneSettings) -> "SourceSettings":
         """These settings, with the run's filling the gaps. Shapes are merged by name."""
         shapes = {kind: getattr(run, kind) | getattr(self, kind) for kind in SHAPE_KINDS}
-        whole = {key: getattr(self, key) or getattr(run, key) for key in ("model", "classes", "calibration")}
+        whole = {key: getattr(self, key) or getattr(run, key) for key in WHOLE_VALUES}
         features = {}
         for key in FEATURES:
             own, shared = getattr(self, key), getattr(run, key)
