@@ -1,6 +1,7 @@
 """Inference with OpenVINO. Each core runs its own picture, which beats sharing one picture between cores."""
 
 import functools
+import os
 import platform
 import queue
 import threading
@@ -10,7 +11,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from detectors.cores import usable_cores
+from detectors.cores import CORES_VARIABLE, usable_cores
 from detectors.errors import DetectorError
 from detectors.network import ModelInfo
 from detectors.runtimes.base import MAX_DETECTIONS, PAD_GREY, NetworkDetector, Padding
@@ -31,6 +32,12 @@ def _int8_is_faster() -> bool:
     return platform.machine().lower() in ("x86_64", "amd64") and "AVX512_SPR" not in _cpu_features()
 
 
+def usual_precisions(core: Any) -> list[str]:
+    """What suits this CPU, fastest first. The last is a kind of float."""
+    has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    return ["int8"] * _int8_is_faster() + ["bf16" if has_bf16 else "f32"]
+
+
 class OpenVinoDetector(NetworkDetector):
     def __init__(
         self, model: ConvertedModel, info: ModelInfo, min_score: float | None = None, precision: str = "auto"
@@ -38,13 +45,13 @@ class OpenVinoDetector(NetworkDetector):
         super().__init__(info, min_score)
         self._model = model
         self._core = openvino.Core()
-        has_bf16 = "BF16" in self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        if precision == "bf16" and not has_bf16:
+        usual = usual_precisions(self._core)
+        if precision == "bf16" and "bf16" not in usual:
             raise DetectorError("This CPU has no bf16 instructions. Leave the precision at auto.")
-        self._floats = "bf16" if has_bf16 and precision != "f32" else "f32"
+        self._floats = "f32" if precision == "f32" else usual[-1]
         self._int8 = (
             model.int8_graph()
-            if precision == "int8" or (precision == "fastest" and _int8_is_faster())
+            if precision == "int8" or (precision == "fastest" and "int8" in usual)
             else None
         )
         if precision == "int8" and not self._int8:
@@ -63,6 +70,8 @@ class OpenVinoDetector(NetworkDetector):
             "NUM_STREAMS": self.concurrency,
             "ENABLE_CPU_PINNING": False,  # Decoding and encoding share these cores.
         }
+        if CORES_VARIABLE in os.environ:
+            settings["INFERENCE_NUM_THREADS"] = usable_cores()
 
         def compiled() -> Any:
             graph = self._core.read_model(self._int8 or self._model.graph(width, height))
