@@ -8,18 +8,20 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AwareDatetime, BeforeValidator, Field, field_validator, model_validator
 
+from pipeline.config.batch import BatchSettings
 from pipeline.config.calibration import Calibration
 from pipeline.config.delivery import DeliverySettings
 from pipeline.config.media import MediaSettings
 from pipeline.config.road import Carriageway, IncidentSettings, TrafficSettings
 from pipeline.config.section import Name, Names, Section, expand
 from pipeline.config.shapes import Line, Outline, Zone
+from pipeline.config.site import ActivitySettings, SafetySettings
 from pipeline.config.timezone import TimeZoneName
 
 MAX_SHAPES = 1000
 SHAPE_KINDS = ("lines", "zones", "masks", "carriageways")
-FEATURES = ("incidents", "traffic")
-WHOLE_VALUES = ("model", "classes", "calibration", "timezone")
+FEATURES = ("incidents", "traffic", "activity", "safety")
+WHOLE_VALUES = ("model", "classes", "machines", "calibration", "timezone")
 """A source's own value replaces the run's."""
 PathText = Annotated[
     str, Field(min_length=1), BeforeValidator(lambda v: os.fspath(v) if isinstance(v, Path) else v)
@@ -32,6 +34,8 @@ class SceneSettings(Section):
 
     model: PathText | None = None
     classes: Names | None = None
+    machines: Names | None = None
+    """The classes that keep their id while hidden or parked, and whose movement is measured."""
     lines: dict[Name, Line] = Field(default_factory=dict, max_length=MAX_SHAPES)
     zones: dict[Name, Zone] = Field(default_factory=dict, max_length=MAX_SHAPES)
     masks: dict[Name, Outline] = Field(default_factory=dict, max_length=MAX_SHAPES)
@@ -39,6 +43,8 @@ class SceneSettings(Section):
     calibration: Calibration | None = None
     incidents: IncidentSettings | None = None
     traffic: TrafficSettings | None = None
+    activity: ActivitySettings | None = None
+    safety: SafetySettings | None = None
     timezone: TimeZoneName | None = None
 
     @property
@@ -76,7 +82,7 @@ class SourceSettings(SceneSettings):
         return self.model_copy(update=whole | shapes | features)
 
 
-class Settings(SceneSettings, DeliverySettings, MediaSettings):
+class Settings(SceneSettings, DeliverySettings, MediaSettings, BatchSettings):
     sources: list[SourceSettings] = Field(default_factory=list)
     out: Path | None = None
     video: bool | None = None

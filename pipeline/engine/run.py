@@ -16,7 +16,7 @@ from pipeline.engine.destinations import plan_routes
 from pipeline.engine.ledger import Ledger
 from pipeline.engine.models import Models
 from pipeline.engine.out_folder import claim, fixed_folder, new_folder
-from pipeline.engine.plan import find_inputs, plan_jobs
+from pipeline.engine.plan import Planner, find_inputs
 from pipeline.engine.record import SourceRecord
 from pipeline.engine.stream import Batch, RunContext
 from pipeline.engine.workers import Workers
@@ -68,7 +68,10 @@ class Run:
                 settings, detector, earlier[0].model if earlier else None, not (earlier or self.has_cameras)
             )
             resources.callback(models.close)
-            jobs = plan_jobs(inputs, models, earlier, out, settings.every_frame)
+            planner = Planner(settings, models, earlier, out)
+            planner.name(inputs)
+            jobs = [planner.job(found) for found in inputs]
+            planner.warn_of_mixing(jobs)
 
             self.out = out or new_folder()
             if not continuing:

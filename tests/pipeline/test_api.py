@@ -101,10 +101,10 @@ def test_a_folder_with_bad_files_images_and_twin_names(tmp_path):
     cv2.imwrite(str(tmp_path / "in/still.png"), traffic(2))
     run = start(tmp_path / "in", tmp_path / "in/out", video=None)
     statuses = {source["name"]: source["status"] for source in run.wait()["sources"]}
-    assert statuses == {"empty": "failed", "still": "ok", "road": "ok", "road-2": "ok"} and not run.ok
+    assert statuses == {"empty": "failed", "still": "ok", "a-road": "ok", "b-road": "ok"} and not run.ok
     labels = [e["label"] for e in events(run.out) if (e["source"], e["type"]) == ("still", "track")]
     assert sorted(labels) == ["car", "truck"]
-    assert cv2.imread(str(run.out / "still.jpg")).shape == (180, 320, 3) and (run.out / "road-2.mp4").exists()
+    assert cv2.imread(str(run.out / "still.jpg")).shape == (180, 320, 3) and (run.out / "b-road.mp4").exists()
 
 
 def test_an_input_inside_out_is_not_overwritten(tmp_path):
