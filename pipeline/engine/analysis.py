@@ -77,6 +77,9 @@ class Analysis:
             settled[-1][1].last = True
         return settled
 
+    def set_masks(self, masks: Sequence[Polygon]) -> None:
+        self._observer.set_masks(masks)
+
     def cancel(self) -> None:
         for _, question in self._requests:
             question.cancel()

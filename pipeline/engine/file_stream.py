@@ -92,7 +92,7 @@ class FileStream(Stream):
                     break
                 elif frame.index in record.stops:
                     self._publish(analysis.flush())
-                settled = analysis.push(frame)
+                settled = self._push(frame)
                 if self._needs_pictures:
                     self._pictures.hold(frame)
                 else:
@@ -104,6 +104,8 @@ class FileStream(Stream):
         # One commit holds the closing events and the stop that explains them.
         self._publish(analysis.flush(), hand_over=False)
         record.complete = ended
+        for tap in self._taps:
+            tap.finish()
         self._closing.close()
         record.status, record.error = ("partial", source.damage) if source.damage else ("ok", None)
         record.outputs = tuple(

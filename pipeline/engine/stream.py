@@ -2,29 +2,32 @@
 
 import logging
 import threading
-import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from copy import copy
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from detectors.errors import DetectorError
-from pipeline.config.settings import Settings
+from pipeline.config.settings import Settings, SourceSettings
 from pipeline.engine.analysis import Analysis, Settled
 from pipeline.engine.evidence import Evidence
 from pipeline.engine.plan import Job
 from pipeline.engine.record import SourceRecord
+from pipeline.engine.rulebook import Rulebook
+from pipeline.engine.taps import Tap, TapFactory, TappedSource
 from pipeline.errors import SourceError
-from pipeline.rules.conditions import ConditionsRule, marked
-from pipeline.rules.layout import lay_out
+from pipeline.measure.masks import Polygon
+from pipeline.rules.conditions import ConditionsRule
 from pipeline.rules.protocol import Rule
-from pipeline.rules.tally import Tally
+from pipeline.sources.address import Address
+from pipeline.sources.frame import Frame
 from pipeline.sources.picture import Picture, View
 from sinks.errors import OutputError
-from sinks.event import Event, timestamp
+from sinks.event import Event
 from sinks.evidence.cap import MediaCap
 from sinks.evidence.folder import MediaFolder
 from sinks.result import FrameResult, Shape, Sink
@@ -52,6 +55,7 @@ class RunContext:
     """Whether results keep their pictures for the caller."""
     stop: threading.Event
     hand_over: Callable[[Batch], None]
+    taps: Sequence[TapFactory] = ()
 
 
 class Stream(ABC):
@@ -59,12 +63,14 @@ class Stream(ABC):
 
     def __init__(self, job: Job, context: RunContext, cap: MediaCap | None = None) -> None:
         self.record = copy(job.record)
+        self.pulse = 0
+        """Grows while the source is being read, also when no frame comes of it."""
         self._job = job
         self._context = context
         self._analysis: Analysis | None = None
-        self._rules: list[Rule] = []
-        self._conditions = ConditionsRule()
-        self._shapes: tuple[Shape, ...] = ()
+        self._rulebook = Rulebook(self.record, job.settings, context.rules)
+        self._changes: deque[SourceSettings] = deque()
+        self._taps: list[Tap] = []
         self._sinks: list[Sink] = []
         self._results: list[FrameResult] = []
         self._needs_pictures = context.images or bool(context.settings.evidence.snapshots)
@@ -93,79 +99,96 @@ class Stream(ABC):
     @abstractmethod
     def _process(self) -> None: ...
 
+    def reconfigure(self, settings: SourceSettings) -> None:
+        """Swap a camera's shapes and other rule settings before its next frame. Safe from any thread."""
+        self._changes.append(settings)
+
+    def _change(self, settings: SourceSettings) -> None:
+        try:
+            self._rulebook.change(settings)
+        except SourceError as error:
+            log.error("%s keeps its earlier shapes: %s", self.record.name, error)
+        if self._analysis:
+            self._analysis.set_masks(self._masks())
+
     def _start(self, view: View) -> Analysis:
-        """Set up the analysis and rules, which need the picture's size."""
-        record, settings, size = self.record, self._job.settings, (view.width, view.height)
-        layout = lay_out(record.name, settings, size)
-        self._rules = [self._conditions, *layout.rules, *(make() for make in self._context.rules)]
-        self._shapes = layout.shapes
-        record.width, record.height = size
-        record.tally = record.tally.listing(dict(layout.directions), settings.zones)
-        masks = [shape.points for shape in layout.shapes if shape.kind == "mask"]
+        """Set up the analysis, rules and taps, which need the picture's size."""
+        record, size = self.record, (view.width, view.height)
+        self._rulebook.lay_out(size)
         self._analysis = Analysis(
             self._job.model,
             size,
-            settings.classes,
-            masks,
+            self._job.settings.classes,
+            self._masks(),
             record.every_frame,
             self.live,
             record.next_track_id,
         )
         self._closing.callback(self._analysis.cancel)
+        source = TappedSource(
+            record.name,
+            self._context.out,
+            self._rulebook.settings,
+            size,
+            self._rulebook.shapes,
+            isinstance(self._job.location, Address),
+        )
+        for make in self._context.taps:
+            if tap := make(source):
+                self._taps.append(tap)
+                self._closing.callback(tap.close)
+                tap.open(None)
         return self._analysis
+
+    def _masks(self) -> list[Polygon]:
+        return [shape.points for shape in self._rulebook.shapes if shape.kind == "mask"]
 
     def _add_sink(self, sink: Sink) -> None:
         self._sinks.append(sink)
         self._closing.callback(sink.close)
 
+    def _push(self, frame: Frame) -> list[Settled]:
+        """Analyse the next frame. Returns earlier ones, which are now settled."""
+        assert self._analysis is not None
+        self.pulse += 1
+        while self._changes:
+            self._change(self._changes.popleft())
+        if frame.picture is not None:
+            for tap in self._taps:
+                tap.see(frame)
+        return self._analysis.push(frame)
+
     def _conclude(self, settled: Settled, picture: Picture | None, news: Sequence[Event] = ()) -> FrameResult:
-        """Apply the rules to a settled frame, and write it to this source's own sinks."""
-        (frame, scene), record = settled, self.record
-        now = scene.conditions
-        found = [marked(event, now) for rule in self._rules for event in rule.update(scene) or ()]
-        events, tally = self._stamped([*news, *found], frame.index, frame.time_s, frame.captured)
-        result = FrameResult(
-            record.name, frame.index, frame.time_s, frame.end_s, scene.size, scene.tracks, events,
-            tally.counts, tally.occupancy, self._shapes, picture, now.band, now.score, now.health,
-        )  # fmt: skip
-        if events and frame.index >= self._job.record.frames:  # Earlier frames' events are stored already.
+        """Apply the rules to a settled frame, and write it to this source's own sinks and taps."""
+        frame, scene = settled
+        result = self._rulebook.apply(frame.index, scene, news)
+        result.pixels = picture
+        if result.events and frame.index >= self._job.record.frames:  # Earlier events are stored already.
             self._evidence.attach(result)
         for sink in self._sinks:
             sink.write(result)
+        for tap in self._taps:
+            tap.write(scene, result)
         if not self._context.images:
             result.pixels = None
         # Last, so that a failure above cannot leave a record that counts events which nobody received.
-        record.frames, record.duration_s, record.tally = frame.index + 1, frame.end_s, tally
-        self._log_sight(events)
-        if (now.score, now.view) != (record.sight.score, record.sight.view):
-            record.sight = replace(record.sight, score=now.score, view=now.view)
+        self._rulebook.count(result, scene)
         return result
 
-    def _log_sight(self, events: Iterable[Event]) -> None:
+    @property
+    def _conditions(self) -> ConditionsRule:
+        return self._rulebook.conditions
+
+    @property
+    def _shapes(self) -> tuple[Shape, ...]:
+        return self._rulebook.shapes
+
+    def _stamped(self, events: Sequence[Event], frame: None, media_s: float, captured: Any) -> Any:
+        return self._rulebook.stamped(events, frame, media_s, captured)
+
+    def _log_sight(self, events: Sequence[Event]) -> None:
         for event in events:
             self.record.sight = self.record.sight.plus(event)
-
-    def _stamped(
-        self, events: Iterable[Event], frame: int | None, media_s: float, captured: datetime | None
-    ) -> tuple[list[Event], Tally]:
-        """The events with their ids, place and time, and the totals after them."""
-        stamped = [
-            replace(
-                event,
-                id=str(uuid.uuid4()),
-                source=self.record.name,
-                time=timestamp(captured) if captured else None,
-                media_s=round(media_s, 3),
-                frame=frame,
-                box=None if event.box is None else [round(float(value)) for value in event.box],
-            )
-            for event in events
-        ]
-        tally = self.record.tally
-        for event in stamped:
-            event.to_json()  # One that cannot be stored must fail its own source, not the shared commit.
-            tally = tally.plus(event)
-        return stamped, tally
 
     def _hand_over(self, last: bool = False) -> None:
         results, self._results = self._results, []
