@@ -44,12 +44,15 @@ class Look:
 class Observer:
     def __init__(self, size: tuple[int, int], masks: Sequence[Polygon], every_frame: bool) -> None:
         self._size = size
-        self._masks = Masks(masks, size) if masks else None
+        self.set_masks(masks)
         self._every_frame = every_frame
         self._last: Look | None = None
         self._detected: np.ndarray | None = None
         self._offset = np.zeros(2)
         self._offsets: deque[tuple[float, float, float]] = deque([(-1.0, 0.0, 0.0)])
+
+    def set_masks(self, masks: Sequence[Polygon]) -> None:
+        self._masks = Masks(masks, self._size) if masks else None
 
     def look(self, frame: Frame) -> Look | None:
         """None for a frame that can add nothing to the last look."""
