@@ -25,6 +25,17 @@ CREATE INDEX events_by_time ON events (time);
 
 CREATE TABLE sources (name TEXT PRIMARY KEY, record TEXT NOT NULL);
 
+CREATE TABLE checkpoints (source TEXT PRIMARY KEY, state BLOB NOT NULL);  -- Of files that can be continued.
+CREATE TABLE segments (  -- The files of a joined source.
+    source TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    path TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    media_s REAL NOT NULL,  -- Where it begins in the source.
+    problem TEXT,  -- Why some or all of it could not be read.
+    PRIMARY KEY (source, position)
+) WITHOUT ROWID;
+
 CREATE TABLE destinations (
     name TEXT PRIMARY KEY,
     settings TEXT NOT NULL,  -- JSON, without secrets.
