@@ -17,7 +17,8 @@ def write_summary(folder: Path, summary: Mapping[str, Any]) -> None:
     partial = path.with_name(f".{SUMMARY_NAME}.partial")
     with writing(path):
         with partial.open("w", encoding="utf-8") as file:
-            file.write(json.dumps(summary, indent=2) + "\n")
+            json.dump(summary, file, indent=2)
+            file.write("\n")
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)

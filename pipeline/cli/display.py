@@ -1,6 +1,7 @@
 """The progress bar and the closing table. Users' names are always printed as text, never as markup."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
@@ -66,7 +67,12 @@ def print_summary(summary: Mapping[str, Any], out: Path) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
     console.print(table)
     if len(shown) < len(sources):
+        statuses = Counter(source["status"] for source in sources)
+        footage = timedelta(seconds=round(sum(source["duration_s"] for source in sources)))
         console.print(f"and {len(sources) - len(shown):,} more, listed in summary.json")
+        console.print(
+            f"In all: {', '.join(f'{n:,} {status}' for status, n in statuses.items())}; {footage} of footage."
+        )
     console.print(
         f"{summary['model']} on {summary['runtime']}, {summary['wall_s']:.1f} s. Results: {out}",
         soft_wrap=True,

@@ -55,6 +55,18 @@ def run(
     duration: Annotated[
         float | None, Option(metavar="SECONDS", help="Stop each source after this much footage.")
     ] = None,
+    watch: Annotated[
+        bool, Option("--watch", help="Keep running, and take files as they are finished.")
+    ] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="List the files, and estimate the time and disk use.")
+    ] = False,
+    workers: Annotated[
+        int | None, Option(metavar="N", help="Processes for files.", show_default="one for each core")
+    ] = None,
+    ray: Annotated[
+        str | None, Option(metavar="local|ADDRESS", help="Spread files over a Ray cluster.")
+    ] = None,
     timezone: Annotated[
         str | None, Option(metavar="Europe/London", help="The zone of the cameras' clocks, and of reports.")
     ] = None,
@@ -86,12 +98,21 @@ def run(
         "mot": mot or None,
         "kafka": None if kafka is None else {"servers": kafka},
         "duration": duration,
+        "watch": watch or None,
+        "workers": workers,
+        "ray": ray,
         "timezone": timezone,
         "runtime": runtime,
         "device": device,
         "precision": precision,
     }
     settings = load_settings(config, options).with_topic(topic)
+    if dry_run:
+        from pipeline.batch.dry_run import forecast
+        from pipeline.cli.forecast import print_forecast
+
+        print_forecast(forecast(settings, config))
+        return
 
     # A supervisor's request during start-up is kept until there is a run to stop.
     early_requests: list[int] = []
@@ -104,7 +125,7 @@ def run(
         on_stop_signals(job.stop, insist=lambda: job.stop(deliver=False))
         if early_requests:
             job.stop()
-        if job.has_cameras:
+        if job.has_cameras or job.watches:
             start_logging(log_format, verbose, timed=True)
             log.info("Results go to %s.", job.out)
         with showing_progress(job, enabled=log_format is LogFormat.plain):

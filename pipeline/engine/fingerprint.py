@@ -17,7 +17,7 @@ Fingerprint = dict[str, str]
 GROUPS = {
     "model": ("model", "confidence", "size"),
     "classes": ("classes", "machines"),
-    "rules": (*SHAPE_KINDS, *FEATURES, "calibration", "timezone"),
+    "rules": (*SHAPE_KINDS, *FEATURES, "calibration", "timezone", "start"),
 }
 """The settings in a fingerprint. Once a file is begun, it also has `content` and `stamp`."""
 _EVIDENCE_ONLY = {"incidents": {"snapshots"}, "safety": {"snapshots", "clips"}}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import count
@@ -18,20 +19,31 @@ from sinks.store import STORE_NAME
 from sinks.summary import SUMMARY_NAME
 
 if TYPE_CHECKING:  # Commands that only claim a folder need not load the analysis.
+    from pipeline.config.settings import Settings
     from pipeline.engine.plan import Input
 
 _RUNS = Path("runs")
 
 
-def fixed_folder(inputs: Sequence[Input], config: Path | None) -> Path | None:
-    """With cameras, the same command gets the same folder, so that a restart finds its undelivered events."""
-    cameras = sorted(
-        (found.location for found in inputs if isinstance(found.location, Address)), key=lambda a: a.shown
-    )
-    if not cameras:
+def chosen_folder(settings: Settings, inputs: Sequence[Input], config: Path | None) -> Path | None:
+    """`--out`, or None for a new folder.
+
+    A run with no end gets the same folder for the same command, so that a restart carries on.
+    """
+    if settings.out:
+        if re.match(r"\w\w+:[/\\]", str(settings.out)):
+            raise UsageError("--out cannot be a URL. Give a folder on this machine, and copy it afterwards.")
+        return settings.out.expanduser()
+    cameras = [found.location for found in inputs if isinstance(found.location, Address)]
+    if cameras:
+        first = min(cameras, key=lambda camera: camera.shown)
+        identity, title = " ".join(sorted(camera.shown for camera in cameras)), first.default_name[:40]
+    elif settings.watch:
+        identity, title = " ".join(sorted(source.input for source in settings.sources)), "watch"
+    else:
         return None
-    identity = str(config.resolve()) if config else " ".join(camera.shown for camera in cameras)
-    title = config.stem if config else cameras[0].default_name[:40]
+    if config:
+        identity, title = str(config.resolve()) + ("" if cameras else identity), config.stem
     return _RUNS / f"{title}-{hashlib.sha256(identity.encode(errors='replace')).hexdigest()[:8]}"
 
 

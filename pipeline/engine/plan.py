@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 
@@ -61,6 +61,11 @@ class Job:
     model: Model
     record: SourceRecord
     """Where an earlier run left this source, if one did."""
+    checkpoint: bytes | None = None
+    segments: tuple[Path, ...] = ()
+    """A joined source's files, in order. Its `location` is the first."""
+    growing: bool = False
+    """Whether more segments may come, so that tracks stay open at the end."""
 
 
 class ContentChangedError(UsageError):
@@ -100,6 +105,13 @@ def _locations(source: SourceSettings, settings: Settings, skipped: Skipped) -> 
     return find_files(text, settings.out, skipped, required=not settings.watch)
 
 
+def checked(source: SourceSettings, model: Model, name: str) -> SourceSettings:
+    """The settings as the analysis takes them, once they are known to suit the model."""
+    source = with_model_classes(source, model.class_names)
+    check_road(source, name)
+    return source
+
+
 class Planner:
     """Turns inputs into jobs: at the start, and again whenever a watched folder has more."""
 
@@ -117,24 +129,23 @@ class Planner:
     def check(self, source: SourceSettings, name: str) -> tuple[SourceSettings, Model, Fingerprint]:
         if id(source) not in self._checked:  # A folder's files share their settings.
             model = self._models.get(source.model)
-            checked = with_model_classes(source, model.class_names)
-            check_road(checked, name)
+            settings = checked(source, model, name)
             self._checked[id(source)] = (
-                checked,
+                settings,
                 model,
-                fingerprint.of_settings(checked, self._settings, model),
+                fingerprint.of_settings(settings, self._settings, model),
             )
         return self._checked[id(source)]
 
-    def name(self, inputs: Sequence[Input]) -> None:
-        """Give a record to each input that has none. Files are told apart from all of `inputs`."""
+    def name(self, inputs: Sequence[Input], only: Container[str] | None = None) -> None:
+        """Give a record to each input that has none, or to those whose keys are in `only`."""
         self._recognise_moved(inputs)
         files = [found for found in inputs if not isinstance(found.location, Address)]
         paths = [_path(found.location) for found in files if not isinstance(found.location, Address)]
         usual = {found.key: name for found, name in zip(files, telling_apart(paths), strict=True)}
         # Names that users chose are given first.
         for found in sorted(inputs, key=lambda found: found.settings.name is None):
-            if found.key not in self._records:
+            if found.key not in self._records and (only is None or found.key in only):
                 chosen = found.settings.name
                 name = (
                     self._names.claim(chosen)
@@ -143,10 +154,10 @@ class Planner:
                 )
                 self._records[found.key] = SourceRecord(name, found.shown, found.key)
 
-    def job(self, found: Input, record: SourceRecord | None = None) -> Job:
-        """For an input that has been named. `record` is how this run left it, if it has been through."""
+    def job(self, found: Input) -> Job:
+        """For an input that has been named."""
         settings, model, wanted = self.check(found.settings, found.name)
-        record, every_frame = record or self._records[found.key], self._settings.every_frame
+        record, every_frame = self._records[found.key], self._settings.every_frame
         if isinstance(found.location, Address):
             record = replace(record, input=found.location.shown, every_frame=every_frame)
         elif record.frames:
@@ -156,9 +167,13 @@ class Planner:
         record = self._records[found.key] = replace(record, model=model.name)
         return Job(found.location, settings, model, record)
 
-    def warn_of_mixing(self, jobs: Sequence[Job]) -> None:
+    def remember(self, record: SourceRecord) -> None:
+        """How this run left a source, which may yet grow."""
+        self._records[record.key] = record
+
+    def warn_of_mixing(self, inputs: Sequence[Input]) -> None:
         """Earlier files that this run does not list stay in the results, however they were made."""
-        listed = {job.record.key for job in jobs}
+        listed = {found.key for found in inputs}
         used = [wanted for *_, wanted in self._checked.values()]
         for record in self._records.values():
             if record.frames and record.fingerprint and record.key not in listed:

@@ -1,34 +1,36 @@
 """A run: sources work on their own threads, and the caller's thread commits and passes on their results."""
 
-import math
 import queue
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Self
 
 from detectors.protocol import Detector
+from pipeline.batch.file_queue import FileQueue
+from pipeline.batch.watch import Watcher
 from pipeline.config.settings import Settings
 from pipeline.engine.destinations import plan_routes
 from pipeline.engine.ledger import Ledger
-from pipeline.engine.models import Models
-from pipeline.engine.out_folder import claim, fixed_folder, new_folder
-from pipeline.engine.plan import Planner, find_inputs
+from pipeline.engine.out_folder import claim, new_folder
+from pipeline.engine.outline import Outline
+from pipeline.engine.plan import Job
 from pipeline.engine.record import SourceRecord
 from pipeline.engine.stream import Batch, RunContext
 from pipeline.engine.workers import Workers
 from pipeline.errors import UsageError
 from pipeline.rules.protocol import Rule
-from pipeline.sources.address import Address
 from sinks.errors import OutputError
 from sinks.result import FrameResult, Sink
 from sinks.store import STORE_NAME, Store
 from sinks.summary import write_summary
 
 _SUMMARY_EVERY_S = 10.0
+_SUMMARY_SHARE = 0.005
+"""Of the time. The summary of a large archive is written less often."""
 _MOST_BATCHES_A_COMMIT = 1000
 
 
@@ -51,36 +53,40 @@ class Run:
         self._begun = False
         self._committed: deque[FrameResult] = deque()
         self._error: str | None = None
-        self._summarised_at = -math.inf
+        self._summary_due_at = 0.0
+        self.latest: dict[str, FrameResult] = {}
+        """The newest stored result of each source in progress."""
 
         routes = plan_routes(settings, config)
-        inputs = find_inputs(settings)
-        self.has_cameras = any(isinstance(found.location, Address) for found in inputs)
-        out = settings.out.expanduser() if settings.out else fixed_folder(inputs, config)
+        outline = Outline(settings, config)
+        self.has_cameras, self.watches = outline.has_cameras, settings.watch
         with ExitStack() as resources:
-            earlier = []
-            if continuing := out is not None and (out / STORE_NAME).exists():
-                assert out is not None
-                resources.callback(claim(out).release)
-                with Store(out, create=True) as store:
-                    earlier = [SourceRecord.from_data(data) for data in store.records()]
-            models = Models(
-                settings, detector, earlier[0].model if earlier else None, not (earlier or self.has_cameras)
-            )
-            resources.callback(models.close)
-            planner = Planner(settings, models, earlier, out)
-            planner.name(inputs)
-            jobs = [planner.job(found) for found in inputs]
-            planner.warn_of_mixing(jobs)
+            with ExitStack() as planning:
+                store = None
+                if outline.out and outline.continues:
+                    resources.callback(claim(outline.out).release)
+                    store = planning.enter_context(Store(outline.out, create=True))
+                outline.plan(store, detector, resources)
 
-            self.out = out or new_folder()
-            if not continuing:
+            self.out = outline.out or new_folder()
+            self._batches: queue.Queue[Batch] = queue.Queue(8 + len(outline.cameras) * (1 if images else 16))
+            context = RunContext(settings, self.out, rules, images, self._stop, self._batches.put)
+            self._watcher = Watcher(settings, outline.planner) if settings.watch else None
+            self._files = None
+            if outline.files or self._watcher:
+                transport = outline.transport(context)
+                self._files = FileQueue(outline.files, transport, context, self._watcher)
+
+            if not outline.continues:
                 resources.callback(claim(self.out).release)
                 if (self.out / STORE_NAME).exists():
                     raise UsageError(f"Another process began {self.out} meanwhile. Run again to continue it.")
-            self._model = jobs[0].model
-            self._names = [job.record.name for job in jobs]
-            records = {record.name: record for record in (*earlier, *(job.record for job in jobs))}
+            self._model = outline.jobs[0].model if outline.jobs else next(iter(outline.used.values()))
+            self._jobs = {job.record.name: job for job in outline.jobs}
+            self._skipped = outline.skipped.summary()
+            records = {
+                record.name: record for record in (*outline.earlier, *(job.record for job in outline.jobs))
+            }
             self._ledger = Ledger(self.out, records, settings, routes, rotate=self.has_cameras)
             self._delivery = self._ledger.dispatch.summary()
             # Undone from the last to the first. The summary is whole before a long wait for delivery.
@@ -93,10 +99,8 @@ class Run:
             for sink in sinks:
                 resources.callback(sink.close)
 
-            cameras = sum(isinstance(job.location, Address) for job in jobs)
-            self._batches: queue.Queue[Batch] = queue.Queue(8 + cameras * (1 if images else 16))
-            context = RunContext(settings, self.out, rules, images, self._stop, self._batches.put)
-            self._workers = Workers(jobs, context)
+            self._workers = Workers(outline.cameras, self._files, context)
+            self.cameras = self._workers.cameras
             self._resources = resources.pop_all()
 
     def __iter__(self) -> Iterator[FrameResult]:
@@ -111,6 +115,8 @@ class Run:
 
     def wait(self) -> dict[str, Any]:
         """Run to the end, and return the summary."""
+        if self._files and not self._sinks:
+            self._files.spare_results()
         for _ in self:
             pass
         return self.summary
@@ -156,9 +162,10 @@ class Run:
         """The content of `summary.json`, as it stands."""
         return {
             "model": self._model.name,
-            "runtime": self._model.runtime,
+            "runtime": ", ".join(sorted((self._files and self._files.runtimes) or [self._model.runtime])),
             "wall_s": round(self._wall_s or time.monotonic() - self._started_at, 2),
             "sources": [record.summary() for record in list(self._ledger.records.values())],
+            "skipped": self._skipped,
             "delivery": self._delivery,
             "error": self._error,
         }
@@ -166,8 +173,21 @@ class Run:
     @property
     def ok(self) -> bool:
         """Whether every source of this run was processed, and every event delivered."""
-        processed = all(self._ledger.records[name].status in ("ok", "partial") for name in self._names)
+        processed = all(self.records[name].status in ("ok", "partial") for name in self._jobs)
+        if self._watcher:  # A stop is its normal end.
+            statuses = {self.records[name].status for name in self._watcher.jobs if name in self.records}
+            processed = processed and "failed" not in statuses and not self._watcher.refused
         return processed and self._ledger.dispatch.ok and not self._error
+
+    @property
+    def jobs(self) -> Mapping[str, Job]:
+        """By name. Safe from any thread."""
+        return self._jobs | self._watcher.jobs if self._watcher else self._jobs
+
+    @property
+    def records(self) -> Mapping[str, SourceRecord]:
+        """By name, as last stored. Copy it before looping over it on another thread."""
+        return self._ledger.records
 
     def progress(self) -> tuple[int, float, float | None]:
         """Frames and seconds of footage done, and the seconds expected in all (unknown with cameras)."""
@@ -196,13 +216,21 @@ class Run:
         try:
             self._ledger.commit(batches)
             self._committed.extend(result for batch in batches for result in batch.results)
-            if time.monotonic() - self._summarised_at > _SUMMARY_EVERY_S:
+            for batch in batches:
+                if batch.last:
+                    self.latest.pop(batch.record.name, None)
+                elif batch.results:
+                    self.latest[batch.record.name] = batch.results[-1]
+            if time.monotonic() >= self._summary_due_at:
                 self._write_summary()
         except OutputError as error:
             self._error = str(error)
             raise
 
     def _write_summary(self) -> None:
-        self._summarised_at = time.monotonic()
+        began_at, began_cpu_s = time.monotonic(), time.thread_time()
         self._delivery = self._ledger.dispatch.summary()
         write_summary(self.out, self.summary)
+        self._summary_due_at = began_at + max(
+            _SUMMARY_EVERY_S, (time.thread_time() - began_cpu_s) / _SUMMARY_SHARE
+        )

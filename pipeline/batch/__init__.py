@@ -1,0 +1,1 @@
+"""Many files at once: on threads, worker processes or a Ray cluster."""

@@ -1,0 +1,83 @@
+"""What passes between a run and its workers."""
+
+from dataclasses import dataclass, field
+
+from detectors.protocol import Detector
+from pipeline.engine.plan import Job
+from pipeline.engine.stream import Batch, RunContext
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What a worker is told once, at its start."""
+
+    context: RunContext
+    """The worker gives each file its own `stop` and `hand_over`."""
+    detector: Detector | None = None
+    """A user's own."""
+    default_model: str | None = None
+    weights: dict[str | None, tuple[str, bytes]] = field(default_factory=dict)
+    """For machines that may not have them: each model's file name and content."""
+    codec_threads: int = 1
+    slots: int = 1
+    log_level: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    job: Job
+    outputs: list[str] | None
+    """The files to write. With None, the file's length is measured and nothing more."""
+    length_s: float | None = None
+    every_result: bool = False
+    """Whether anyone reads the results that have no events."""
+
+
+@dataclass(frozen=True)
+class Orders:
+    tasks: list[Task]
+    stop: bool
+
+
+@dataclass(frozen=True)
+class Measured:
+    name: str
+    length_s: float
+
+
+@dataclass(frozen=True)
+class Ended:
+    name: str
+    error: str | None = None
+    """Why the file failed, where no last batch says so."""
+    runtime: str | None = None
+    busy_s: float = 0.0
+    stuck: bool = False
+    """Its thread still runs, so the worker must be replaced."""
+
+
+@dataclass(frozen=True)
+class FilePart:
+    """Part of an output, from a worker that cannot reach the results folder."""
+
+    path: str
+    offset: int
+    data: bytes
+    last: bool
+
+
+@dataclass(frozen=True)
+class LogLine:
+    logger: str
+    level: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Of the outputs or the model, which ends the run."""
+
+    error: Exception
+
+
+Message = Batch | Measured | Ended | FilePart | LogLine | Failure

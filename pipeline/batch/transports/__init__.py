@@ -1,0 +1,1 @@
+"""The ways of starting workers and of reaching them."""

@@ -1,0 +1,90 @@
+"""A worker in a process of its own: pickled requests in, pickled replies out.
+
+It is the body of a Ray actor, and run as a script it serves its standard streams. It imports the analysis
+late, because libraries size their thread pools as they load.
+"""
+
+from __future__ import annotations
+
+import gc
+import logging
+import os
+import pickle
+import signal
+import sys
+from functools import partial
+from typing import TYPE_CHECKING
+
+from detectors.cores import CORES_VARIABLE
+
+if TYPE_CHECKING:
+    from pipeline.batch.messages import Brief
+    from pipeline.batch.worker.worker import Worker
+    from pipeline.engine.models import Model, Models
+
+_THREAD_VARIABLES = (CORES_VARIABLE, "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+
+
+class Endpoint:
+    def __init__(self, cores: int, remote: bool = False) -> None:
+        os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(cores)))
+        self._remote = remote
+        self._worker: Worker | None = None
+
+    def answer(self, request: bytes) -> bytes:
+        """The first request is a brief, and the others are orders."""
+        if self._worker is not None:
+            return pickle.dumps(self._worker.exchange(pickle.loads(request)))
+        gc.disable()  # Modules never become garbage, and searching them for it is slow.
+        self._worker = _briefed(pickle.loads(request), self._remote)
+        gc.freeze()
+        gc.enable()
+        return pickle.dumps([])
+
+
+def _briefed(brief: Brief, remote: bool) -> Worker:
+    from pipeline.batch.messages import LogLine
+    from pipeline.batch.worker.worker import Worker
+    from pipeline.engine.models import Models
+
+    models = Models(brief.context.settings, brief.detector, brief.default_model, may_fall_back=False)
+    worker = Worker(brief, partial(_model, models, brief), remote)
+
+    class Forwarder(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            worker.note(LogLine(record.name, record.levelno, self.format(record)))
+
+    logging.captureWarnings(True)
+    logging.getLogger().handlers = [Forwarder()]
+    for package in ("pipeline", "detectors", "trackers", "sinks"):
+        logging.getLogger(package).setLevel(brief.log_level)
+    return worker
+
+
+def _model(models: Models, brief: Brief, name: str | None) -> Model:
+    from detectors.cache import cached
+
+    if name in brief.weights:
+        entry, content = brief.weights[name]
+        name = str(cached(f"weights/received/{entry}", lambda path: path.write_bytes(content)))
+    return models.get(name)
+
+
+def _serve() -> None:
+    # Signals reach the whole process group. The run decides how its workers stop.
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
+    requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What a library or a user's rule prints must not pass for a reply.
+    endpoint = Endpoint(cores=int(sys.argv[1]))
+    try:
+        while True:
+            pickle.dump(endpoint.answer(pickle.load(requests)), replies)
+            replies.flush()
+    except (EOFError, BrokenPipeError):  # The run is over or was killed, so nothing more may be written.
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    _serve()

@@ -1,0 +1,136 @@
+"""One file in a worker: fetched, identified, and measured or analysed."""
+
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from detectors.errors import DetectorError
+from pipeline.batch.messages import Brief, Ended, Failure, Measured, Message, Task
+from pipeline.batch.worker.lengths import stated_length_s
+from pipeline.batch.worker.shipping import Shipper
+from pipeline.engine import fingerprint
+from pipeline.engine.file_stream import FileStream
+from pipeline.engine.models import Model
+from pipeline.engine.plan import Job
+from pipeline.engine.stream import Batch
+from pipeline.errors import SourceError
+from pipeline.sources.address import Address
+from pipeline.sources.inputs import File
+from pipeline.sources.object_store import StoredObject
+from sinks.errors import OutputError
+
+
+class FileThread(threading.Thread):
+    def __init__(
+        self,
+        task: Task,
+        brief: Brief,
+        model: Callable[[str | None], Model],
+        post: Callable[[Message], None],
+        remote: bool,
+    ) -> None:
+        super().__init__(name="source", daemon=True)
+        self.stop = threading.Event()
+        self._task = task
+        self._brief = brief
+        self._model = model
+        self._post = post
+        self._remote = remote
+        self._stream: FileStream | None = None
+        self._is_reading = False
+        self._pulse = 0
+        self._still_s = self._busy_s = 0.0
+
+    def run(self) -> None:
+        job, ended = self._task.job, Ended(self._task.job.record.name)
+        assert not isinstance(job.location, Address)
+        try:
+            if self._task.outputs is None:
+                self._is_reading = True
+                self._post(Measured(ended.name, stated_length_s(job.location)))
+            else:
+                job = replace(job, model=self._same_model(job))
+                ended = replace(ended, runtime=job.model.runtime)
+                with ExitStack() as scratch:
+                    self._analyse(job, self._task.outputs, scratch)
+        except SourceError as error:
+            ended = replace(ended, error=str(error))
+        except (OutputError, DetectorError) as error:
+            self._post(Failure(OutputError(str(error))))
+        except Exception:
+            self._post(Failure(RuntimeError(traceback.format_exc())))
+        finally:
+            self._post(replace(ended, busy_s=self._busy_s))
+
+    def still_for(self, elapsed_s: float) -> float:
+        """For how long nothing has been read, given the time since the last call."""
+        pulse = self._stream.pulse if self._stream else 0
+        if pulse != self._pulse or not self._is_reading or self._waits_for_another_thread():
+            self._pulse, self._still_s = pulse, 0.0
+        else:
+            self._still_s += elapsed_s
+        return self._still_s
+
+    def abandon(self) -> None:
+        """If it ever wakes, it ends unheard."""
+        self._post = lambda _: None
+        self.stop.set()
+
+    def _waits_for_another_thread(self) -> bool:
+        """Such as a slow detector, the encoder or a download."""
+        frame = sys._current_frames().get(self.ident or 0)
+        return frame is None or frame.f_globals["__name__"] == threading.__name__
+
+    def _same_model(self, job: Job) -> Model:
+        model = self._model(job.settings.model)
+        if model.digest != job.model.digest:
+            raise DetectorError(
+                f"A worker found other weights for {job.model.name} than the run began with. "
+                "Give every machine the same ones, and leave them unchanged during a run."
+            )
+        return model
+
+    def _analyse(self, job: Job, outputs: list[str], scratch: ExitStack) -> None:
+        def new_folder() -> Path:
+            return Path(scratch.enter_context(tempfile.TemporaryDirectory(prefix="scenewatch-")))
+
+        file, name = job.location, job.record.name
+        assert not isinstance(file, Address)
+        path = file.download(new_folder()) if isinstance(file, StoredObject) else file
+        self._is_reading, began_at = True, time.monotonic()
+        job = _identified(job, file, path)
+        length_s = self._task.length_s
+        self._post(Measured(name, stated_length_s(path) if length_s is None else length_s))
+
+        context = replace(self._brief.context, stop=self.stop, hand_over=self._hand_over)
+        if self._remote:
+            shipper = Shipper(new_folder(), self._hand_over)
+            context = replace(context, out=shipper.folder, hand_over=shipper.hand_over)
+        self._stream = FileStream(job, context, outputs, self._brief.codec_threads, self._brief.slots)
+        self._stream.run()
+        self._is_reading, self._busy_s = False, time.monotonic() - began_at
+
+    def _hand_over(self, message: Message) -> None:
+        if isinstance(message, Batch) and not self._task.every_result:
+            with_events = [result for result in message.results[:-1] if result.events]
+            message = replace(message, results=[*with_events, *message.results[-1:]])
+        self._post(message)
+
+
+def _identified(job: Job, file: File, path: Path) -> Job:
+    """The job for the local `path`, with a record that says what the file held."""
+    stamp, content, record = fingerprint.stamp(file), fingerprint.content(path), job.record
+    if content is None:  # The stream will say why it cannot be read.
+        return replace(job, location=path)
+    if not (path.is_file() or path.is_dir()):
+        raise SourceError("a pipe or device is not a file. Save its video to a file first.")
+    if record.frames and content != record.fingerprint.get("content", content):
+        raise SourceError("its content changed during the run. Run again once nothing writes to it.")
+    known = record.fingerprint | {"content": content, "stamp": stamp}
+    return replace(job, location=path, record=replace(record, fingerprint=known))
