@@ -3,6 +3,7 @@
 import itertools
 import queue
 import threading
+import time
 from concurrent.futures import Future
 from contextlib import suppress
 
@@ -10,6 +11,7 @@ import numpy as np
 import supervision as sv
 
 from detectors.protocol import Detector
+from pipeline.engine.latency import Latency
 
 _CAMERA, _FILE, _STOP = range(3)
 _Request = tuple[int, int, np.ndarray, Future[sv.Detections]]
@@ -23,6 +25,8 @@ class DetectorPool:
         self.batch_size: int = getattr(detector, "batch_size", 1)
         self._requests: queue.PriorityQueue[_Request] = queue.PriorityQueue()
         self._turns = itertools.count()
+        self.latency = Latency()
+        """Of cameras' requests, with their wait."""
         count = getattr(detector, "concurrency", 1)
         self._threads = [
             threading.Thread(target=self._serve, name="detector", daemon=True) for _ in range(count)
@@ -32,6 +36,9 @@ class DetectorPool:
 
     def submit(self, image: np.ndarray, live: bool) -> Future[sv.Detections]:
         future: Future[sv.Detections] = Future()
+        if live:
+            asked_at = time.perf_counter()
+            future.add_done_callback(lambda _: self.latency.add(time.perf_counter() - asked_at))
         self._requests.put((_CAMERA if live else _FILE, next(self._turns), image, future))
         return future
 
