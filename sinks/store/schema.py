@@ -2,6 +2,8 @@
 
 APPLICATION_ID = int.from_bytes(b"SCNW")
 FORMAT_VERSION = 1
+DIRECTION = "json_extract(body, '$.data.direction')"
+"""A query must spell it exactly so to use the indexes."""
 
 SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -22,6 +24,19 @@ CREATE INDEX events_by_source ON events (source, position, type, label);
 CREATE INDEX events_by_type ON events (type, position, label);
 CREATE INDEX events_by_label ON events (label, position);
 CREATE INDEX events_by_time ON events (time);
+
+-- Any filter is a few of these kinds, and each kind's events are one stretch of an index, in time order.
+CREATE TABLE kinds (type TEXT NOT NULL, rule TEXT, label TEXT, direction);
+CREATE INDEX kinds_by_all ON kinds (type, rule, label, direction);
+CREATE INDEX events_by_kind ON events (type, rule, label, {DIRECTION}, time);
+CREATE INDEX events_by_source_and_kind ON events (source, type, rule, label, {DIRECTION}, time);
+CREATE TRIGGER note_kind AFTER INSERT ON events BEGIN
+    INSERT INTO kinds SELECT new.type, new.rule, new.label, json_extract(new.body, '$.data.direction')
+    WHERE NOT EXISTS (
+        SELECT 1 FROM kinds WHERE type = new.type AND rule IS new.rule AND label IS new.label
+        AND direction IS json_extract(new.body, '$.data.direction')
+    );
+END;
 
 CREATE TABLE sources (name TEXT PRIMARY KEY, record TEXT NOT NULL);
 
