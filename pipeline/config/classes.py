@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from pipeline.config.settings import SourceSettings
 from pipeline.config.shapes import Line, Zone
+from pipeline.config.site_checks import check_site
 from pipeline.errors import UsageError, nearest_name
+from trackers.machines.kinds import Kind, is_machine, kind_of
 
 _ROLES = {
     "vehicles": ("car", "truck", "bus", "motorcycle", "motorbike", "van", "lorry", "dump truck", "vehicle"),
@@ -34,9 +36,9 @@ def with_model_classes(source: SourceSettings, class_names: Sequence[str]) -> So
         return classes
 
     update: dict[str, object] = {"classes": (tracked := spelt(source.classes))}
-    for kind in ("lines", "zones"):
+    for kind, keys in (("lines", ["classes"]), ("zones", ["classes", "forbidden"])):
         update[kind] = {
-            name: shape.model_copy(update={"classes": watched(f"{kind}.{name}", shape.classes)})
+            name: shape.model_copy(update={key: watched(f"{kind}.{name}", getattr(shape, key)) for key in keys})
             for name, shape in getattr(source, kind).items()
         }
     if incidents := source.incidents:
@@ -46,7 +48,21 @@ def with_model_classes(source: SourceSettings, class_names: Sequence[str]) -> So
             for role, usual in _ROLES.items()
         }
         update["incidents"] = incidents.model_copy(update=roles)
-    return source.model_copy(update=update)
+    update["machines"] = spelt(source.machines) or _usual_machines(source, class_names)
+    if safety := source.safety:
+        usual_people = [name for name in tracked or class_names if _plain(name) in (*_ROLES["people"], "worker")]
+        update["safety"] = safety.model_copy(update={"people": watched("safety.people", safety.people) or usual_people})
+    checked = source.model_copy(update=update)
+    check_site(checked)
+    return checked
+
+
+def _usual_machines(source: SourceSettings, class_names: Sequence[str]) -> list[str] | None:
+    """Trucks count only on a site: a road's are traffic."""
+    machines = sorted(filter(is_machine, class_names))
+    knows_plant = any(kind_of(name) is not Kind.TRUCK for name in machines)
+    on_site = source.activity or source.safety or (knows_plant and not (source.incidents or source.traffic))
+    return machines if machines and on_site else None
 
 
 def with_shapes_narrowed(source: SourceSettings) -> SourceSettings:

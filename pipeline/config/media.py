@@ -10,12 +10,14 @@ from pydantic import ByteSize, Field, field_validator
 
 from pipeline.config.road import INCIDENT_TYPES, IncidentSettings
 from pipeline.config.section import Names, Section
+from pipeline.config.site import SAFETY_TYPES, SafetySettings
 from pipeline.errors import UsageError
 
 MAX_ROLL_S = 120
 _EVENT_TYPES = (
     "track", "crossing", "zone_enter", "zone_exit", "dwell", "stopped", "wrong_way", "speeding", "congestion",
-    "pedestrian", "visibility", "activity", "proximity", "camera", "traffic",
+    "pedestrian", "visibility", "activity", "proximity", "camera", "traffic", "intrusion", "after_hours",
+    "machine_time", "daily", "visit",
 )  # fmt: skip
 Roll = Annotated[float, Field(ge=0, le=MAX_ROLL_S)]
 
@@ -61,6 +63,10 @@ class EvidenceSettings(Section):
             if kinds
             else self
         )
+
+    def with_evidence_for(self, safety: Iterable[SafetySettings | None]) -> Self:
+        wanted = {key for each in safety for key in ("snapshots", "clips") if each and getattr(each, key)}
+        return self.model_copy(update={key: sorted({*(getattr(self, key) or ()), *SAFETY_TYPES}) for key in wanted})
 
 
 class MediaSettings(Section):

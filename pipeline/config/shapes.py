@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from pipeline.config.hours import Hours
 from pipeline.config.section import Name, Names, Section
 
 MAX_CORNERS = 1000
@@ -71,3 +72,13 @@ class Line(Outline):
 class Zone(Outline):
     dwell_s: Annotated[float, Field(gt=0)] = 10.0
     classes: Names | None = None
+    forbidden: Names | None = None
+    """The classes that raise an `intrusion` here."""
+    hours: Hours | None = None
+    """When they do. By default, always."""
+
+    @model_validator(mode="after")
+    def _hours_have_a_use(self) -> Self:
+        if self.hours and not self.forbidden:
+            raise ValueError("'hours' says when the zone is closed. Add 'forbidden', with the classes to keep out")
+        return self

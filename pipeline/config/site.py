@@ -8,14 +8,17 @@ from pipeline.config.hours import Hours
 from pipeline.config.road import Feature
 from pipeline.config.section import Names
 
+SAFETY_TYPES = ("proximity", "intrusion", "after_hours")
+
 
 class ActivitySettings(Feature):
-    idle_after_s: Annotated[float, Field(ge=1, le=600)] = 5.0
+    idle_after_s: Annotated[float, Field(ge=3, le=600)] = 4.0
     """Shorter pauses are part of the work."""
     shortest_visit_s: Annotated[float, Field(ge=0, le=3600)] = 5.0
 
 
 class SafetySettings(Feature):
+    proximity: bool = True
     distance_m: Annotated[float, Field(gt=0, le=100)] = 3.0
     person_height_m: Annotated[float, Field(ge=1, le=2.5)] = 1.75
     people: Names | None = None

@@ -10,6 +10,7 @@ from pipeline.errors import SourceError
 from pipeline.rules.lines import LineRule, natural_directions
 from pipeline.rules.protocol import Rule
 from pipeline.rules.road.build import road_rules
+from pipeline.rules.site.build import site_rule
 from pipeline.rules.tracks import TrackRule
 from pipeline.rules.zones import ZoneRule
 from sinks.result import Shape, ShapeKind
@@ -49,7 +50,8 @@ def lay_out(source: str, settings: SourceSettings, size: tuple[int, int]) -> Lay
         ZoneRule(shape.name, shape.points, zone.dwell_s, zone.classes)
         for shape, zone in zip(zones, settings.zones.values(), strict=True)
     ]
-    rules = [*road_rules(settings, line_rules, size), *zone_rules, TrackRule()]
+    site = site_rule(source, settings, size)
+    rules = [*road_rules(settings, line_rules, size), *zone_rules, *([site] if site else []), TrackRule()]
     return Layout(rules, outlines, {rule.name: rule.directions for rule in line_rules})
 
 

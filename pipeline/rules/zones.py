@@ -20,6 +20,16 @@ class _Visit:
     dwelt: bool = False
 
 
+def stands_in(outline: np.ndarray, box: Sequence[float]) -> bool:
+    return cv2.pointPolygonTest(outline, ((box[0] + box[2]) / 2, box[3]), False) >= 0
+
+
+def has_left(outline: np.ndarray, box: Sequence[float]) -> bool:
+    left, top, right, bottom = box
+    depth = cv2.pointPolygonTest(outline, ((left + right) / 2, bottom), True)
+    return depth < -_MARGIN * max(right - left, bottom - top)
+
+
 class ZoneRule:
     def __init__(
         self,
@@ -39,24 +49,21 @@ class ZoneRule:
         now = scene.time_s
         least_x, least_y, most_x, most_y = self._bounds
         for track_id, label, box in scene.objects:
-            left, top, right, bottom = box
-            x = (left + right) / 2
+            x, bottom = (box[0] + box[2]) / 2, box[3]
             visit = self._visits.get(track_id)
             if visit is None:
                 near = least_x <= x <= most_x and least_y <= bottom <= most_y
                 wanted = near and (self._classes is None or label in self._classes)
-                if wanted and cv2.pointPolygonTest(self._outline, (x, bottom), False) >= 0:
+                if wanted and stands_in(self._outline, box):
                     self._visits[track_id] = _Visit(now, now)
                     yield self._event("zone_enter", track_id, label, box, None)
-                continue
-            depth = cv2.pointPolygonTest(self._outline, (x, bottom), True)
-            if depth < -_MARGIN * max(right - left, bottom - top):
-                yield self._leave(track_id, label, box)
-            elif depth >= 0:
+            elif stands_in(self._outline, box):
                 visit.seen_s = now
                 if not visit.dwelt and now - visit.entered_s >= self._dwell_s:
                     visit.dwelt = True
                     yield self._event("dwell", track_id, label, box, now - visit.entered_s)
+            elif has_left(self._outline, box):
+                yield self._leave(track_id, label, box)
         for track in scene.ended:
             if track.track_id in self._visits:
                 yield self._leave(track.track_id, track.label, track.box)

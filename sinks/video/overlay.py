@@ -1,4 +1,4 @@
-"""What an annotated frame shows: zones, lines, trails, boxes, labels, counts, incidents and conditions."""
+"""What an annotated frame shows: zones, lines, trails, boxes, labels, counts, states, incidents and conditions."""
 
 import zlib
 from collections import defaultdict, deque
@@ -22,6 +22,8 @@ _FLASH = colour("ffffff")
 _PANEL = colour("111827")
 _ALARM = colour("dc2626")
 _BANDS = {"reduced": colour("fde047"), "poor": colour("f97316"), "severe": _ALARM}
+_STATES = {"working": colour("4ade80"), "travelling": colour("38bdf8"), "idle": colour("fde047")}
+_SEEING = ("online", "moved")
 _TRAIL_S = 1.2
 _TRAIL_STEP_S = 0.12
 _FLASH_S = 0.3
@@ -42,8 +44,10 @@ class Overlay:
     def __init__(self) -> None:
         self._trails: dict[int, deque[tuple[float, float, float]]] = {}
         self._counted_s: dict[int | None, float] = {}
-        self._incidents: set[tuple[str, str | None, int | None]] = set()
-        """The type, rule and track of those that are open."""
+        self._incidents: set[tuple[str, str | None, int | None, int | None]] = set()
+        """The type, rule, track and other track of those that are open."""
+        self._states: dict[int | None, str] = {}
+        """What each machine is doing."""
         self._wash: Wash | None = None
         self._washed: object = None
 
@@ -61,11 +65,15 @@ class Overlay:
 
     def _note_incidents(self, result: FrameResult) -> None:
         for event in result.events:
-            key = event.type, event.rule, event.track_id
+            key = event.type, event.rule, event.track_id, event.data.get("other_track_id")
             if event.data.get("state") == "start":
                 self._incidents.add(key)
             elif event.data.get("state") == "end":
                 self._incidents.discard(key)
+            elif event.type == "activity" and event.data.get("state") in _STATES:
+                self._states[event.track_id] = event.data["state"]
+            elif event.type == "track":
+                self._states.pop(event.track_id, None)
 
     def _draw_status(self, canvas: Canvas, result: FrameResult, text_height: int) -> None:
         lines = [(f"visibility {result.visibility}", _BANDS.get(result.visibility, _PANEL))]
@@ -117,16 +125,24 @@ class Overlay:
         for paint, group in paths.items():
             canvas.paths(group, paint, thickness // 2)
 
-        alarms = {track_id: kind.replace("_", " ") for kind, _, track_id in sorted(self._incidents, key=str)}
+        alarms = {track_id: kind.replace("_", " ") for kind, _, track_id, _ in sorted(self._incidents, key=str)}
+        feet = {track_id: ((box[0] + box[2]) / 2, box[3]) for track_id, _, box in objects}
+        for _, _, track_id, other_id in self._incidents:
+            if track_id in feet and other_id in feet:
+                canvas.paths([np.array([feet[track_id], feet[other_id]])], _ALARM, thickness)
+        states = self._states if result.health in _SEEING and result.visibility != "severe" else {}
         # Near objects are drawn last, over far ones.
         for track_id, label, box in sorted(objects, key=lambda entry: entry[2][3]):
             paint = _FLASH if track_id in self._counted_s else label_colour(label)
+            text = f"{label} {track_id}"
+            if state := states.get(track_id):
+                text, paint = f"{text} {state}", _STATES[state]
             if track_id in alarms:
-                label, paint = f"{alarms[track_id]}: {label}", _ALARM
+                text, paint = f"{alarms[track_id]}: {text}", _ALARM
             canvas.boxes(np.array([box]), paint, thickness)
-            sprite = plate(f"{label} {track_id}", text_height, paint)
+            sprite = plate(text, text_height, paint)
             # A full label would hide a small object's neighbours.
-            if sprite[0].shape[1] > 2 * (box[2] - box[0]) and track_id not in alarms:
+            if sprite[0].shape[1] > 2 * (box[2] - box[0]) and track_id not in alarms and not state:
                 sprite = plate(str(track_id), max(8, text_height * 3 // 4), paint)
             canvas.stamp(sprite, box[0] + 1, box[1] + 1 - sprite[0].shape[0])
 
