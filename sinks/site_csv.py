@@ -24,7 +24,8 @@ _MACHINE_COLUMNS = (
     "utilisation", "visits", "status", *(f"{state}_s" for state in _STATES),
 )  # fmt: skip
 _VISIT_COLUMNS = (
-    "day", "source", "zone", "machine", "id", "arrival", "departure", "duration_min", "unobserved_min", "note",
+    "day", "source", "zone", "machine", "id", "arrival", "departure", "duration_min", "unobserved_min",
+    "note",
 )  # fmt: skip
 _REST = 50
 """A table is rewritten whole, so between writes it rests for this many times as long as the last took."""
@@ -57,7 +58,12 @@ class SiteCsv:
 
 class _Table:
     def __init__(
-        self, store: Store, name: str, kind: str, columns: tuple[str, ...], row: Callable[[dict[str, Any]], Row]
+        self,
+        store: Store,
+        name: str,
+        kind: str,
+        columns: tuple[str, ...],
+        row: Callable[[dict[str, Any]], Row],
     ) -> None:
         self.kind = kind
         self.behind = bool(store.value("SELECT 1 FROM events WHERE type = ? LIMIT 1", (kind,)))
@@ -84,7 +90,9 @@ class _Table:
                 self._write()
                 self.behind, self.rested_at = False, began_at + _REST * (time.monotonic() - began_at)
             except (PermissionError, FileExistsError) as error:  # Excel's lock must not stop a camera.
-                log.warning("%s is not up to date: %s. It will catch up once it can.", self._path, error.strerror)
+                log.warning(
+                    "%s is not up to date: %s. It will catch up once it can.", self._path, error.strerror
+                )
                 self.rested_at = began_at + _RETRY_S
 
     def _write(self) -> None:

@@ -38,7 +38,9 @@ def with_model_classes(source: SourceSettings, class_names: Sequence[str]) -> So
     update: dict[str, object] = {"classes": (tracked := spelt(source.classes))}
     for kind, keys in (("lines", ["classes"]), ("zones", ["classes", "forbidden"])):
         update[kind] = {
-            name: shape.model_copy(update={key: watched(f"{kind}.{name}", getattr(shape, key)) for key in keys})
+            name: shape.model_copy(
+                update={key: watched(f"{kind}.{name}", getattr(shape, key)) for key in keys}
+            )
             for name, shape in getattr(source, kind).items()
         }
     if incidents := source.incidents:
@@ -50,8 +52,12 @@ def with_model_classes(source: SourceSettings, class_names: Sequence[str]) -> So
         update["incidents"] = incidents.model_copy(update=roles)
     update["machines"] = spelt(source.machines) or _usual_machines(source, class_names)
     if safety := source.safety:
-        usual_people = [name for name in tracked or class_names if _plain(name) in (*_ROLES["people"], "worker")]
-        update["safety"] = safety.model_copy(update={"people": watched("safety.people", safety.people) or usual_people})
+        usual_people = [
+            name for name in tracked or class_names if _plain(name) in (*_ROLES["people"], "worker")
+        ]
+        update["safety"] = safety.model_copy(
+            update={"people": watched("safety.people", safety.people) or usual_people}
+        )
     checked = source.model_copy(update=update)
     check_site(checked)
     return checked

@@ -66,7 +66,9 @@ class EvidenceSettings(Section):
 
     def with_evidence_for(self, safety: Iterable[SafetySettings | None]) -> Self:
         wanted = {key for each in safety for key in ("snapshots", "clips") if each and getattr(each, key)}
-        return self.model_copy(update={key: sorted({*(getattr(self, key) or ()), *SAFETY_TYPES}) for key in wanted})
+        return self.model_copy(
+            update={key: sorted({*(getattr(self, key) or ()), *SAFETY_TYPES}) for key in wanted}
+        )
 
 
 class MediaSettings(Section):

@@ -80,5 +80,7 @@ class Zone(Outline):
     @model_validator(mode="after")
     def _hours_have_a_use(self) -> Self:
         if self.hours and not self.forbidden:
-            raise ValueError("'hours' says when the zone is closed. Add 'forbidden', with the classes to keep out")
+            raise ValueError(
+                "'hours' says when the zone is closed. Add 'forbidden', with the classes to keep out"
+            )
         return self

@@ -1,4 +1,4 @@
-"""What an annotated frame shows: zones, lines, trails, boxes, labels, counts, states, incidents and conditions."""
+"""What an annotated frame shows: shapes, trails, boxes, labels, counts, states, incidents and conditions."""
 
 import zlib
 from collections import defaultdict, deque
@@ -125,7 +125,9 @@ class Overlay:
         for paint, group in paths.items():
             canvas.paths(group, paint, thickness // 2)
 
-        alarms = {track_id: kind.replace("_", " ") for kind, _, track_id, _ in sorted(self._incidents, key=str)}
+        alarms = {
+            track_id: kind.replace("_", " ") for kind, _, track_id, _ in sorted(self._incidents, key=str)
+        }
         feet = {track_id: ((box[0] + box[2]) / 2, box[3]) for track_id, _, box in objects}
         for _, _, track_id, other_id in self._incidents:
             if track_id in feet and other_id in feet:

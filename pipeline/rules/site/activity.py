@@ -9,13 +9,11 @@ from pipeline.rules.protocol import Scene
 from pipeline.rules.road.boxes import Box, foot_of, size_of
 from sinks.event import Event
 from trackers.machines.kinds import Kind, kind_of
-from trackers.machines.movement import WINDOW_S
+from trackers.machines.movement import TRAVELLING, WINDOW_S
 
 _BUSY = 0.55
 _QUIET = 0.2
 """Shares of the time in which the machine moved. Between them, the state stands."""
-_TRAVELLING = 0.035
-"""Its own sizes a second, which is about 1 km/h."""
 _WAIT_S = 1.0
 _TIPPING_WAIT_S = 6.0
 """A truck that stands does little but tip, which is slow. Anything briefer is its load, or a manoeuvre."""
@@ -76,7 +74,7 @@ class Activity:
     def _apparent(self, machine: Machine, scene: Scene, motion: float, travel: float) -> str | None:
         if motion < _QUIET:
             return "idle"
-        if travel > (_TRAVELLING / 2 if machine.state == "travelling" else _TRAVELLING):
+        if travel > (TRAVELLING / 2 if machine.state == "travelling" else TRAVELLING):
             shuttling = kind_of(machine.label) is Kind.MOBILE and _shuttles(machine, scene)
             return "working" if shuttling else "travelling"
         return "working" if motion > _BUSY else machine.next_state or machine.state

@@ -1,4 +1,4 @@
-"""Things that start when they have lasted and end when they have been over a while, one pair of events each."""
+"""Things that start once they have lasted, and end once they have been over a while: two events each."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field

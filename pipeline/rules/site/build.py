@@ -32,7 +32,7 @@ def site_rule(source: str, settings: SourceSettings, size: tuple[int, int]) -> S
 
 
 def _visited(settings: SourceSettings, size: tuple[int, int]) -> list[Area]:
-    """Zones count the visits of trucks, unless they name their own classes. So does the picture, without any."""
+    """Zones count trucks, unless they name their own classes. Without any, the whole picture does."""
     trucks = [name for name in settings.machines or () if kind_of(name) is Kind.TRUCK]
     width, height = size
     zones = [Area(name, zone.pixels(size), zone.classes or trucks) for name, zone in settings.zones.items()]

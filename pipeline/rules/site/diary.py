@@ -9,6 +9,7 @@ from pipeline.rules.site.clock import Instant, SiteClock
 from pipeline.rules.site.timesheet import AWAY, OBSERVED, UNOBSERVED, Timesheet
 from pipeline.rules.site.visits import Visits
 from sinks.event import Event
+from trackers.machines.kinds import Kind, kind_of
 
 _REPORT_EVERY_S = 300.0
 _LONGEST_BREAK_S = 31 * 86_400
@@ -57,8 +58,10 @@ class Diary:
                     yield from sheet.report(self._clock, "on_site")
 
     def close(self, track_id: int, now: Instant) -> Iterator[Event]:
-        """The machine has gone for good."""
-        if sheet := self._sheets.pop(track_id, None):
+        """Its track has ended. Only a truck cannot come back under the same id."""
+        if sheet := self._sheets.get(track_id):
+            if kind_of(sheet.label) is Kind.TRUCK:
+                del self._sheets[track_id]
             yield from self._visits.end(sheet)
             yield from sheet.turn(AWAY, now)
             if not sheet.reported:
@@ -83,7 +86,9 @@ class Diary:
         self._sheets[machine.track_id] = sheet
         return sheet
 
-    def _follow(self, sheet: Timesheet, machine: Machine | None, now: Instant, can_see: bool) -> Iterator[Event]:
+    def _follow(
+        self, sheet: Timesheet, machine: Machine | None, now: Instant, can_see: bool
+    ) -> Iterator[Event]:
         in_view_s = self._in_view_s.get(sheet.track_id)
         if machine and machine.observed and machine.state and in_view_s is not None:
             if machine.state == sheet.state:
@@ -107,6 +112,7 @@ class Diary:
                 midnight = Instant(max(sheet.since.media_s, now.media_s - (now.unix_s - end_s)), end_s)
                 if sheet.state == AWAY or now.unix_s - end_s > _LONGEST_BREAK_S:
                     yield from self.close(sheet.track_id, midnight)
+                    self._sheets.pop(sheet.track_id, None)
                     break
                 yield from sheet.turn(sheet.state, midnight)
                 yield from sheet.report(self._clock, "day_ended")

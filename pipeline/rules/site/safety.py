@@ -36,7 +36,9 @@ class Safety:
         self._ground = ground
         self._clock = clock
         self._people = People(settings.people or ())
-        self._exclusions = [(area, hours, Alerts("intrusion", area.name, 0.5, 3.0)) for area, hours in exclusions]
+        self._exclusions = [
+            (area, hours, Alerts("intrusion", area.name, 0.5, 3.0)) for area, hours in exclusions
+        ]
         self._encounters = Alerts("proximity", None, lasting_s=0.35, over_after_s=4.0)
         self._presence = Alerts("after_hours", None, lasting_s=1.5, over_after_s=30.0)
         self._movement = Alerts("after_hours", None, lasting_s=1.5, over_after_s=30.0)
@@ -54,14 +56,18 @@ class Safety:
                 self._note_intruders(scene, area, alerts, {person.track_id for person in people})
         if local and self._settings.working_hours and not self._settings.working_hours.include(local):
             for person in people:
-                self._presence.note(now, person.track_id, person.label, person.box).findings = {"kind": "presence"}
+                self._presence.note(now, person.track_id, person.label, person.box).findings = {
+                    "kind": "presence"
+                }
             for machine in active:
-                self._movement.note(now, machine.track_id, machine.label, machine.box).findings = {"kind": "movement"}
+                self._movement.note(now, machine.track_id, machine.label, machine.box).findings = {
+                    "kind": "movement"
+                }
         if self._needs_clock and local is None:
             self._needs_clock = False
             log.warning(
-                "%s: its start time is unknown, so nothing counts as after hours and exclusion zones always hold. "
-                "Give the source a 'start'.", self._source,
+                "%s: its start time is unknown, so nothing counts as after hours and "
+                "exclusion zones always hold. Give the source a 'start'.", self._source,
             )  # fmt: skip
         in_view = {track_id for track_id, _, _ in scene.objects}
         for alerts in self._all_alerts():
@@ -75,7 +81,12 @@ class Safety:
             yield from alerts.interrupt(time_s)
 
     def _all_alerts(self) -> list[Alerts]:
-        return [self._encounters, self._presence, self._movement, *(alerts for _, _, alerts in self._exclusions)]
+        return [
+            self._encounters,
+            self._presence,
+            self._movement,
+            *(alerts for _, _, alerts in self._exclusions),
+        ]
 
     def _note_intruders(self, scene: Scene, area: Area, alerts: Alerts, on_foot: set[int]) -> None:
         for track_id, label, box in scene.objects:
@@ -89,11 +100,15 @@ class Safety:
         distance_m = measured_m(ground, person.box, machine.box) if ground else None
         estimated = distance_m is None
         if distance_m is None:
-            distance_m = estimated_m(person.box, person.height_px, settings.person_height_m, machine.box, scene.size)
+            distance_m = estimated_m(
+                person.box, person.height_px, settings.person_height_m, machine.box, scene.size
+            )
         is_open = self._encounters.is_open(person.track_id, machine.track_id)
         if distance_m > settings.distance_m * (_CLEAR if is_open else 1):
             return
-        alert = self._encounters.note(scene.time_s, person.track_id, person.label, person.box, machine.track_id)
+        alert = self._encounters.note(
+            scene.time_s, person.track_id, person.label, person.box, machine.track_id
+        )
         if round(distance_m, 1) < alert.findings.get("distance_m", math.inf):
             alert.findings = {
                 "distance_m": round(distance_m, 1),

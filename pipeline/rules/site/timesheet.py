@@ -45,7 +45,9 @@ class Timesheet:
         """As a restart finds it: nothing is known of the time since its last stretch."""
         visiting = {zone: Visit(**_with_instants(visit)) for zone, visit in data["visiting"].items()}
         state = AWAY if data["state"] == AWAY else UNOBSERVED
-        return cls(**_with_instants(data) | {"visiting": visiting, "state": state, "seconds": dict(data["seconds"])})
+        return cls(
+            **_with_instants(data) | {"visiting": visiting, "state": state, "seconds": dict(data["seconds"])}
+        )
 
     def to_data(self) -> dict[str, Any]:
         return asdict(self)
@@ -78,8 +80,14 @@ class Timesheet:
         totals = {f"{state}_s": round(self.seconds.get(state, 0.0), 3) for state in (*OBSERVED, UNOBSERVED)}
         observed_s = sum(self.seconds.get(state, 0.0) for state in OBSERVED)
         utilisation = round(1 - self.seconds.get("idle", 0.0) / observed_s, 4) if observed_s else None
-        rest = {"utilisation": utilisation, "visits": self.visits, "status": "left" if self.state == AWAY else status}
-        yield self.event("daily", {"day": self.day, **stay(clock, self.arrival, self.departure), **totals, **rest})
+        rest = {
+            "utilisation": utilisation,
+            "visits": self.visits,
+            "status": "left" if self.state == AWAY else status,
+        }
+        yield self.event(
+            "daily", {"day": self.day, **stay(clock, self.arrival, self.departure), **totals, **rest}
+        )
 
     def begin_day(self, day: str | None) -> None:
         self.day, self.seconds, self.visits = day, {}, 0

@@ -40,7 +40,9 @@ class Visits:
                 sheet.visiting[zone] = Visit(visit.departure, visit.departure, continued=True)
                 yield from events
 
-    def _report(self, sheet: Timesheet, zone: str, visit: Visit, interrupted: bool = False) -> Iterator[Event]:
+    def _report(
+        self, sheet: Timesheet, zone: str, visit: Visit, interrupted: bool = False
+    ) -> Iterator[Event]:
         duration_s = visit.departure.since(visit.arrival)
         if duration_s <= (0 if visit.continued else self._shortest_s):
             return
