@@ -28,6 +28,8 @@ class ModelInfo:
     """The score from which this family's boxes are usually right."""
     resizable: bool = False
     """Whether one trace of the module holds for every input size."""
+    closeups: bool = False
+    """Whether distant people are looked for in enlarged patches, since the input is too coarse for them."""
 
     def picture_size(self, width: int, height: int) -> tuple[int, int]:
         """The size that a picture is scaled to, before any padding."""

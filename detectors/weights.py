@@ -13,14 +13,15 @@ from typing import Literal
 
 from detectors.cache import cached
 from detectors.errors import DetectorError, ModelUnavailableError
-from detectors.paper.catalogue import ARCHITECTURES, untrained_message
+from detectors.paper.catalogue import ARCHITECTURES, shipped_weights, untrained_message
 
 ULTRALYTICS_RELEASE = "https://github.com/ultralytics/assets/releases/download/v8.4.0"
 _ULTRALYTICS_NAME = re.compile(r"(yolov?\d+[a-z][a-z0-9-]*)(\.pt)?", re.IGNORECASE)
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _HUB_FILES = ["*.json", "*.safetensors"]
 _CHOICES = (
-    "Give an Ultralytics name (yolo11n), a hub id (owner/name), a .pt or .safetensors file, or a folder."
+    "Give site, at-ffrcnn, an Ultralytics name (yolo11n), a hub id (owner/name), a .pt or .safetensors file, "
+    "or a folder."
 )
 
 
@@ -50,6 +51,8 @@ def find_weights(model: str) -> Weights:
     if path.is_file() and suffix in (".pt", ".safetensors"):
         return Weights("ultralytics" if suffix == ".pt" else "paper", path)
 
+    if shipped := shipped_weights(model.lower()):
+        return Weights("paper", shipped)
     if model.lower() in ARCHITECTURES:
         raise DetectorError(untrained_message(model.lower()))
     if match := _ULTRALYTICS_NAME.fullmatch(model):

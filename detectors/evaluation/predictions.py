@@ -16,9 +16,14 @@ from detectors.datasets.drafts import parse_numbers
 from detectors.datasets.problems import refuse
 from detectors.evaluation.class_matching import UNMATCHED, find_class
 from detectors.images import read_image
+from detectors.network import ModelInfo
 from detectors.runtimes.base import NetworkDetector
 
 _SAME_OBJECT_IOU = 0.7
+
+
+def input_shape(info: ModelInfo, sample: Sample) -> tuple[int, int]:
+    return info.padded_size(*info.picture_size(sample.width, sample.height))
 
 
 def predict(

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from detectors.paper.blueprint import Anchors, Blueprint, as_anchors
-from detectors.paper.switches import RcnnSwitches, Yolov3Switches, Yolov4Switches
+from detectors.paper.switches import RcnnSwitches, SiteSwitches, Yolov3Switches, Yolov4Switches
 
 STANDARD: Anchors = (
     ((10, 13), (16, 30), (33, 23)),
@@ -30,6 +30,8 @@ BOXES_PER_CLUSTER = 5
 
 def published_anchors(blueprint: Blueprint) -> Anchors:
     switches = blueprint.switches
+    if isinstance(switches, SiteSwitches):
+        return ()
     if isinstance(switches, RcnnSwitches):
         ratios = PAPER_RATIOS if switches.anchor_ratios == "kmeans" else switches.anchor_ratios
         return _rcnn_anchors(switches, 32, ratios)
@@ -50,7 +52,7 @@ def fit_anchors(blueprint: Blueprint, sizes: np.ndarray) -> Anchors:
     if isinstance(switches, RcnnSwitches):
         return _fit_rcnn_anchors(switches, sizes) if len(sizes) else published
     shapes = np.array(published).reshape(-1, 2)
-    if len(sizes) < BOXES_PER_CLUSTER * len(shapes):
+    if not published or len(sizes) < BOXES_PER_CLUSTER * len(shapes):
         return published
     stretch = sizes[:, None] / shapes
     reached = (np.maximum(stretch, 1 / stretch).max(axis=2) < REACH).any(axis=1)

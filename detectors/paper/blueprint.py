@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from detectors.network import ModelInfo
 from detectors.paper.catalogue import find_architecture
-from detectors.paper.switches import RcnnSwitches, Switches, Yolov4Switches
+from detectors.paper.switches import RcnnSwitches, SiteSwitches, Switches, Yolov4Switches
 
 Anchors = tuple[tuple[tuple[float, float], ...], ...]
 """For each level from fine to coarse, the (width, height) of its anchors in input pixels."""
@@ -23,7 +23,7 @@ class Blueprint:
     switches: Switches
     class_names: tuple[str, ...]
     size: int
-    """The input's long side for a YOLO, and its short side for an R-CNN, as in their papers."""
+    """The input's long side, or for an R-CNN its short side, as in the papers."""
     anchors: Anchors | None = None
     """None stands for the published anchors."""
 
@@ -38,5 +38,16 @@ class Blueprint:
         if isinstance(self.switches, RcnnSwitches):
             long_side = round(self.size * 1333 / 800)
             return ModelInfo(self.class_names, long_side, short_side=self.size, nms_iou=0.5, confidence=0.5)
+        if isinstance(self.switches, SiteSwitches):
+            stride = self.switches.stride
+            return ModelInfo(
+                self.class_names,
+                self.size,
+                stride,
+                nms_iou=0.5,
+                confidence=0.35,
+                resizable=True,
+                closeups=True,
+            )
         nms_iou = 0.4 if isinstance(self.switches, Yolov4Switches) else 0.45
         return ModelInfo(self.class_names, self.size, self.switches.stride, nms_iou=nms_iou)

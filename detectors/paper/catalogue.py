@@ -1,13 +1,15 @@
-"""The ten architectures by name. Imports no torch, so that naming one costs nothing."""
+"""The architectures by name. Imports no torch, so that naming one costs nothing."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from detectors.errors import DetectorError
 from detectors.paper.switches import (
     RcnnSwitches,
+    SiteSwitches,
     Switches,
     Yolov3Switches,
     Yolov4Switches,
@@ -83,6 +85,9 @@ ARCHITECTURES: Mapping[str, Architecture] = {
         size=640,
         class_count=5,
     ),
+    "site": Architecture(
+        "site", "construction sites", SiteSwitches(), 504, class_count=4, paper_model="site", baseline="site"
+    ),
 }
 
 
@@ -90,6 +95,12 @@ def find_architecture(name: str) -> Architecture:
     if name not in ARCHITECTURES:
         raise DetectorError(f"Unknown architecture {name!r}. Choose one of: {', '.join(ARCHITECTURES)}.")
     return ARCHITECTURES[name]
+
+
+def shipped_weights(name: str) -> Path | None:
+    """The trained weights that come with Scenewatch for this architecture, if any do."""
+    path = Path(__file__).parents[1] / "shipped" / f"{name}.safetensors"
+    return path if name in ARCHITECTURES and path.is_file() else None
 
 
 def untrained_message(name: str) -> str:

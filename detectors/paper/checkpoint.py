@@ -17,6 +17,7 @@ from detectors.paper.anchors import published_anchors
 from detectors.paper.blueprint import Blueprint, as_anchors
 from detectors.paper.build import build_model
 from detectors.paper.catalogue import ARCHITECTURES
+from detectors.paper.compact import pack, unpack
 from detectors.paper.fuse import fused_network
 from detectors.paper.model import PaperModel
 from detectors.paper.settings import parse_settings
@@ -41,6 +42,13 @@ def save_model(path: Path, model: PaperModel, training: Mapping[str, Any] | None
     write_tensors(path, model.state_dict(), HEADER_KEY, header)
 
 
+def save_compact(source: Path, path: Path) -> None:
+    """A small copy of a checkpoint. Loading it takes the backbone's untouched weights from the hub."""
+    model = load_model(source)
+    tensors, note = pack(model.state_dict(), model.blueprint.switches)
+    write_tensors(path, tensors, HEADER_KEY, read_header(source, HEADER_KEY) | {"compact": note})
+
+
 def load_model(path: Path) -> PaperModel:
     """The model as it was saved, in eval mode and with BatchNorm unfused."""
     weights, header = read_tensors(path, HEADER_KEY)
@@ -52,6 +60,8 @@ def load_model(path: Path) -> PaperModel:
     try:
         with torch.device("meta"):  # random weights would only be thrown away
             model = build_model(_blueprint(header, path))
+        if "compact" in header:
+            weights = unpack(weights, header["compact"], model.blueprint.switches)
         model.load_state_dict(weights, assign=True)
     except (KeyError, TypeError, ValueError, RuntimeError):
         raise DetectorError(f"{path}: the weights do not fit the header. Copy or train it again.") from None

@@ -16,6 +16,8 @@ class PaperModel(nn.Module, ABC):
 
     class_layers: tuple[str, ...]
     """Prefixes of the weights whose meaning depends on the list of classes."""
+    output_layers: tuple[str, ...] = ()
+    """Prefixes of the other weights that give outputs rather than features."""
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()

@@ -57,8 +57,20 @@ class Yolov7Switches(YoloSwitches):
     simam_lambda: PositiveFloat = 1e-4
 
 
+class SiteSwitches(Switches):
+    adapted_blocks: Annotated[int, Field(ge=0, le=12)] = 6
+    """How many of the backbone's last blocks have adapters."""
+    rank: Annotated[int, Field(ge=1, le=384)] = 16
+
+    @property
+    def stride(self) -> int:
+        return 28  # Whole patches, also at half size.
+
+
 class RcnnSwitches(Switches):
     backbone: Literal["resnet50", "vgg16"] = "resnet50"
+    backbone_weights: Literal["imagenet", "coco"] = "imagenet"
+    """What a pretrained ResNet-50 starts from: timm's classifier, or DETR's backbone."""
     neck: Literal["none", "fpn", "pfpn"] = "fpn"
     anchor_ratios: Literal["kmeans"] | tuple[PositiveFloat, ...] = (0.5, 1.0, 2.0)
     """Heights over widths, or `kmeans` to fit three to the training boxes."""
@@ -69,6 +81,8 @@ class RcnnSwitches(Switches):
     rpn_nms: Overlap | None = None
     proposals: PositiveInt | None = None
     """Regions that reach the second stage at test time. By default 1,000 at size 800, and in proportion."""
+    samples: PositiveInt | None = None
+    """Regions of each picture that the second stage learns from. By default 512 at size 800, likewise."""
 
     @property
     def proposal_nms(self) -> float:

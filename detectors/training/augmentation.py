@@ -59,13 +59,17 @@ class Augmenter:
 
     def _tile(self, index: int, zoom: float, strength: float, rng: np.random.Generator) -> Labelled:
         """Colours change before the picture is placed, so that the padding keeps its grey."""
-        recipe, picture = self._recipe, self._pictures[index]
+        picture = self._pictures[index]
         height, width = picture.image.shape[:2]
         image, labels = picture.resized(max(1, round(width * zoom)), max(1, round(height * zoom)))
+        return Labelled(self.recolour(image, strength, rng), labels)
+
+    def recolour(self, image: np.ndarray, strength: float, rng: np.random.Generator) -> np.ndarray:
+        recipe = self._recipe
         if rng.random() < strength * recipe.fog:
             image = add_random_fog(image, rng)
         changes = rng.uniform(-1, 1, 3) * strength * [recipe.hue, recipe.saturation, recipe.brightness]
-        return Labelled(recoloured(image, *changes) if changes.any() else image, labels)
+        return recoloured(image, *changes) if changes.any() else image
 
 
 def compose(width: int, height: int, placed: list[tuple[Labelled, int, int]]) -> Labelled:

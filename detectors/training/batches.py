@@ -18,6 +18,7 @@ from torch.utils.data import DataLoader, Dataset
 from detectors.paper.targets import Targets
 from detectors.runtimes.base import PAD_GREY
 from detectors.training.augmentation import Augmenter
+from detectors.training.crops import Cropper
 from detectors.training.pictures import Labelled, Pictures
 from detectors.training.plan import Plan
 from detectors.training.team import Team
@@ -71,6 +72,11 @@ class _BatchMaker(Dataset[Batch]):
     def __init__(self, plan: Plan, cache_bytes: int) -> None:
         pictures = Pictures(plan.dataset.train, plan.blueprint.info, cache_bytes)
         self._augment = Augmenter(pictures, plan.recipe, plan.blueprint)
+        self._sides = plan.recipe.crops
+        self._crop = (
+            Cropper(plan.dataset.train, pictures, self._augment, plan.recipe) if self._sides else None
+        )
+        self._batch = plan.batch
         self._count = len(pictures)
         self._seed = plan.job.seed
 
@@ -78,9 +84,15 @@ class _BatchMaker(Dataset[Batch]):
         places, strength = order
         pictures = []
         for place in places:
+            rng = np.random.default_rng([self._seed, 1, place])
+            if self._crop:
+                pictures.append(
+                    self._crop(self._sides[place // self._batch % len(self._sides)], strength, rng)
+                )
+                continue
             epoch, position = divmod(place, self._count)
             index = int(_shuffled(self._seed, epoch, self._count)[position])
-            pictures.append(self._augment(index, strength, np.random.default_rng([self._seed, 1, place])))
+            pictures.append(self._augment(index, strength, rng))
         return collate(pictures)
 
 

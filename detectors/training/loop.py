@@ -1,4 +1,4 @@
-"""The training loop that all ten architectures share."""
+"""The training loop that all architectures share."""
 
 from __future__ import annotations
 
@@ -7,17 +7,20 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 
 import torch
 
 from detectors.errors import DetectorError
 from detectors.paper.blueprint import as_anchors
+from detectors.paper.checkpoint import load_model
 from detectors.paper.tensor_file import read_tensors
 from detectors.training.batches import stream_batches
 from detectors.training.clock import Clock
 from detectors.training.display import Display
 from detectors.training.job import Job
 from detectors.training.keeper import RESUME_KEY, Keeper
+from detectors.training.kept_classes import with_kept_labels
 from detectors.training.learner import Learner
 from detectors.training.plan import Plan, make_plan
 from detectors.training.record import Record
@@ -60,6 +63,8 @@ def _run(plan: Plan, team: Team, record: Record, clock: Clock, display: Display)
     record.rewind(schedule.step)
     display.say(_introduction(plan, team, learner, schedule))
     keeper = Keeper(plan, record, learner, schedule, clock, display) if team.leads else None
+    if plan.job.init and plan.recipe.keep_classes:
+        plan = replace(plan, dataset=with_kept_labels(plan.dataset, load_model(plan.job.init), team.device))
     batches = stream_batches(plan, team, schedule.step, schedule.strength_at)
     clock.begin_training(earlier_s)
     stopping, quickest_step_s = 0.0, float("inf")

@@ -17,7 +17,7 @@ BLOCK_ROWS = 128
 
 
 class Muon(torch.optim.Optimizer):
-    """For convolution weights. `dtype` is the precision of the orthogonalisation, which can be coarse."""
+    """For convolutions and linear layers. `dtype` is the precision of the orthogonalisation, which can be coarse."""
 
     def __init__(self, groups: Iterable[dict[str, Any]], momentum: float, dtype: torch.dtype) -> None:
         super().__init__(groups, {"lr": 0.0, "weight_decay": 0.0, "momentum": momentum})
@@ -31,10 +31,10 @@ class Muon(torch.optim.Optimizer):
                 if "velocity" not in self.state[weight]:
                     self.state[weight]["velocity"] = torch.zeros_like(weight)
                 velocity = self.state[weight]["velocity"].lerp_(weight.grad, 1 - momentum)
-                direction = weight.grad.lerp_(velocity, momentum).permute(0, 2, 3, 1)  # as laid out in memory
+                direction = weight.grad.lerp_(velocity, momentum).movedim(1, -1)  # as laid out in memory
                 rows = BLOCK_ROWS if len(weight) % BLOCK_ROWS == 0 else len(weight)
                 blocks = orthogonalised(direction.reshape(len(weight) // rows, rows, -1), self._dtype)
-                update = weight.grad.copy_(blocks.reshape(direction.shape).permute(0, 3, 1, 2))
+                update = weight.grad.copy_(blocks.reshape(direction.shape).movedim(-1, 1))
                 weight.mul_(1 - rate * group["weight_decay"])
                 weight.add_(update, alpha=-rate * 0.2 * max(blocks.shape[1:]) ** 0.5)
 

@@ -10,6 +10,7 @@ from torch import nn
 from torch.optim import SGD, AdamW, Optimizer
 
 from detectors.paper.model import PaperModel
+from detectors.paper.pretrained import TRUNK
 from detectors.training.muon import Muon
 from detectors.training.recipe import Recipe
 
@@ -22,20 +23,26 @@ def make_optimisers(model: PaperModel, recipe: Recipe, dtype: torch.dtype) -> li
         return [SGD(_groups(weights, recipe), momentum=recipe.momentum, nesterov=nesterov, fused=True)]
     optimisers: list[Optimizer] = []
     if recipe.optimiser == "muon":
-        # Depthwise kernels mix no channels, and each output layer's rows have scales of their own.
+        # Each output layer's rows have scales of their own.
+        outputs = model.class_layers + model.output_layers
         hidden = {
             name: weights.pop(name)
             for name, weight in list(weights.items())
-            if weight.ndim == 4 and weight.shape[1] > 1 and not name.startswith(model.class_layers)
+            if _suits_muon(weight) and not name.startswith(outputs)
         }
         optimisers.append(Muon(_groups(hidden, recipe), recipe.momentum, dtype))
     return [*optimisers, AdamW(_groups(weights, recipe), betas=(recipe.momentum, 0.99), fused=True)]
 
 
+def _suits_muon(weight: nn.Parameter) -> bool:
+    """Convolutions that mix channels, and wide linear layers."""
+    return weight.shape[1] > 1 if weight.ndim == 4 else weight.ndim == 2 and min(weight.shape) >= 512
+
+
 def _groups(weights: dict[str, nn.Parameter], recipe: Recipe) -> list[dict[str, Any]]:
     members = defaultdict(list)
     for name, weight in weights.items():
-        pretrained = recipe.pretrained and name.startswith("backbone.trunk.")
+        pretrained = recipe.pretrained and name.startswith(TRUNK)
         rate = recipe.rate * (recipe.backbone_rate if pretrained else 1)
         members[rate, recipe.weight_decay if weight.ndim > 1 else 0.0].append(weight)
     return [

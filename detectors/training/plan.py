@@ -15,9 +15,12 @@ from detectors.datasets import Dataset, load_dataset
 from detectors.paper.anchors import fit_anchors
 from detectors.paper.blueprint import Blueprint
 from detectors.paper.catalogue import find_architecture
+from detectors.paper.checkpoint import HEADER_KEY
+from detectors.paper.tensor_file import read_header
 from detectors.training.job import Job
+from detectors.training.kept_classes import with_known_names
 from detectors.training.recipe import SMALL_SET, Recipe, resolve_settings
-from detectors.training.splits import with_classes, with_validation
+from detectors.training.splits import chosen_classes, with_classes, with_validation
 
 log = logging.getLogger(__name__)
 
@@ -77,8 +80,17 @@ class Plan:
 
 def make_plan(job: Job, devices: int = 1) -> Plan:
     dataset = load_dataset(job.data, skip_bad=job.skip_bad)
-    dataset = with_validation(with_classes(dataset, job.classes) if job.classes else dataset)
     switches, recipe = resolve_settings(job, small_set=len(dataset.train) < SMALL_SET)
+    if job.classes or recipe.classes or recipe.ignore:
+        named = recipe.classes and not job.classes
+        classes = recipe.classes if named else chosen_classes(dataset, job.classes, recipe.ignore)
+        dataset = with_classes(dataset, classes, recipe.ignore)
+    dataset = with_validation(dataset)
+    if job.init and recipe.keep_classes:
+        dataset = with_known_names(dataset, read_header(job.init, HEADER_KEY).get("class_names", ()))
+    recipe = recipe.model_copy(
+        update={"crops": tuple(side + -side % switches.stride for side in recipe.crops)}
+    )
 
     asked = recipe.size or find_architecture(job.architecture).size
     # BatchNorm cannot learn from a coarsest map of one cell.

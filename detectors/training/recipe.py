@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 import yaml
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -27,13 +28,19 @@ SMALL_SET = 5000
 """With fewer training images than this, each recipe's `small_set` values apply."""
 
 Share = Annotated[float, Field(ge=0, le=1)]
+Side = Annotated[int, Field(ge=64, le=4096)]
+Zoom = Annotated[float, Field(ge=0.05, le=4)]
 BelowOne = Annotated[float, Field(ge=0, lt=1)]
 
 
 class Recipe(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    size: Annotated[int, Field(ge=64, le=4096)] | None
+    classes: dict[str, str | tuple[str, ...]]
+    ignore: tuple[str, ...]
+    keep_classes: bool
+
+    size: Side | None
     epochs: PositiveInt
     min_steps: NonNegativeInt
     batch: PositiveInt
@@ -56,6 +63,9 @@ class Recipe(BaseModel):
     frozen_stages: Annotated[int, Field(ge=0, le=4)]
     backbone_rate: PositiveFloat
 
+    crops: tuple[Side, ...]
+    zoom: Annotated[tuple[Zoom, Zoom], AfterValidator(lambda ends: tuple(sorted(ends)))]
+    blur: Share
     mosaic: Share
     mixup: Share
     flip: Share

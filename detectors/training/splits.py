@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from detectors.datasets import Dataset, Sample
 from detectors.errors import DetectorError
+from detectors.evaluation.class_matching import require_class
 
 log = logging.getLogger(__name__)
 
@@ -40,36 +41,49 @@ def with_validation(dataset: Dataset) -> Dataset:
     )
 
 
-def with_classes(dataset: Dataset, names: Sequence[str]) -> Dataset:
-    """Only these classes, in this order. Objects of the others become background."""
-    known = {name.casefold(): index for index, name in enumerate(dataset.class_names)}
-    for name in names:
-        if name.casefold() not in known:
-            raise DetectorError(
-                f"The data set has no class {name!r}. It has: {', '.join(dataset.class_names)}."
-            )
-    chosen = list(dict.fromkeys(known[name.casefold()] for name in names))
-    new_ids = np.full(len(dataset.class_names), -1)
-    new_ids[chosen] = np.arange(len(chosen))
+def with_classes(
+    dataset: Dataset, classes: Mapping[str, str | Sequence[str]], ignore: Sequence[str] = ()
+) -> Dataset:
+    """Only these classes, in this order, each made of the data's classes that it names.
 
-    def narrowed(sample: Sample) -> Sample:
-        class_ids = new_ids[sample.class_ids]
-        keep = class_ids >= 0
+    Objects of the others become background, but for training, those in `ignore` become ignored regions.
+    """
+    new_ids = np.full(len(dataset.class_names), -1)
+    for index, sources in enumerate(classes.values()):
+        for source in [sources] if isinstance(sources, str) else sources:
+            new_ids[require_class(source, dataset.class_names, "data set")] = index
+    vague = [index for name in ignore for index in require_class(name, dataset.class_names, "data set")]
+
+    def narrowed(sample: Sample, regions: Sequence[int]) -> Sample:
+        class_ids, is_region = new_ids[sample.class_ids], np.isin(sample.class_ids, regions)
+        keep = (class_ids >= 0) | is_region
         return replace(
             sample,
             boxes=sample.boxes[keep],
-            class_ids=class_ids[keep],
-            ignored=sample.ignored[keep],
+            class_ids=class_ids[keep].clip(0),
+            ignored=(sample.ignored | is_region)[keep],
             crowd=None if sample.crowd is None else sample.crowd[keep],
             areas=None if sample.areas is None else sample.areas[keep],
         )
 
     return replace(
         dataset,
-        class_names=tuple(dataset.class_names[index] for index in chosen),
-        train=[narrowed(sample) for sample in dataset.train],
-        val=[narrowed(sample) for sample in dataset.val],
+        class_names=tuple(classes),
+        train=[narrowed(sample, vague) for sample in dataset.train],
+        val=[narrowed(sample, []) for sample in dataset.val],
     )
+
+
+def chosen_classes(dataset: Dataset, names: Sequence[str], ignore: Sequence[str]) -> dict[str, str]:
+    """Those named, or else all that are not ignored, under the data's own names."""
+
+    def spelled(asked: Sequence[str]) -> list[str]:
+        return [
+            dataset.class_names[require_class(name, dataset.class_names, "data set")[0]] for name in asked
+        ]
+
+    ignored = spelled(ignore)
+    return {name: name for name in spelled(names) or dataset.class_names if name not in ignored}
 
 
 def _has_objects(samples: Sequence[Sample]) -> bool:

@@ -1,4 +1,4 @@
-"""The weights that a run starts from: random, ImageNet's, or another checkpoint's."""
+"""The weights that a run starts from: random, a pretrained backbone's, or another checkpoint's."""
 
 from __future__ import annotations
 
@@ -7,20 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file
 
-from detectors.errors import DetectorError, ModelUnavailableError
+from detectors.errors import DetectorError
 from detectors.paper.blueprint import Anchors, Blueprint
 from detectors.paper.build import build_model
 from detectors.paper.checkpoint import load_model
 from detectors.paper.model import PaperModel
+from detectors.paper.pretrained import backbone_source, backbone_weights
 from detectors.paper.rcnn.model import FasterRcnn
-from detectors.paper.switches import RcnnSwitches
+from detectors.site.model import SiteModel
 from detectors.training.plan import Plan
 
 log = logging.getLogger(__name__)
-
-RESNET_WEIGHTS = "timm/resnet50.a1_in1k"
 
 
 def starting_model(plan: Plan, resumed_anchors: Anchors | None = None) -> PaperModel:
@@ -31,35 +29,19 @@ def starting_model(plan: Plan, resumed_anchors: Anchors | None = None) -> PaperM
         model = build_model(replace(blueprint, anchors=resumed_anchors))
     else:
         model = _from_checkpoint(blueprint, init) if init else build_model(blueprint)
-    switches = blueprint.switches
-    if plan.recipe.pretrained and isinstance(switches, RcnnSwitches) and switches.backbone == "resnet50":
-        assert isinstance(model, FasterRcnn)
+    if plan.recipe.pretrained and (source := backbone_source(blueprint.switches)):
         if not init and not resumed_anchors:
-            weights = load_file(resnet_weights_file())
-            model.backbone.trunk.load_state_dict(
-                {k: v for k, v in weights.items() if not k.startswith("fc.")}
-            )
-        model.backbone.freeze(plan.recipe.frozen_stages)
+            model.load_state_dict(model.state_dict() | backbone_weights(source))
+        if isinstance(model, FasterRcnn):
+            model.backbone.freeze(plan.recipe.frozen_stages)
     return model
 
 
-def resnet_weights_file() -> str:
-    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
-
-    constants.HF_HUB_DISABLE_TELEMETRY = True  # the variable of that name is read only on import
-    if isinstance(cached := try_to_load_from_cache(RESNET_WEIGHTS, "model.safetensors"), str):
-        return cached
-    try:
-        return hf_hub_download(RESNET_WEIGHTS, "model.safetensors")
-    except Exception as error:  # The hub client raises its HTTP library's errors as well as its own.
-        raise ModelUnavailableError(
-            f"Cannot download {RESNET_WEIGHTS} from the Hugging Face hub ({type(error).__name__}). Check the "
-            "network, or start from random weights with --set pretrained=false."
-        ) from error
-
-
 def _from_checkpoint(blueprint: Blueprint, path: Path) -> PaperModel:
-    """Copies every weight whose name and shape match. Class outputs restart if the classes differ."""
+    """Copies every weight whose name and shape match. If the classes differ, their outputs restart.
+
+    `site` keeps those of the classes that both have.
+    """
     source = load_model(path)
     if type(source.blueprint.switches) is not type(blueprint.switches):
         raise DetectorError(
@@ -79,6 +61,8 @@ def _from_checkpoint(blueprint: Blueprint, path: Path) -> PaperModel:
         and (same_classes or not name.startswith(model.class_layers))
     }
     model.load_state_dict(copied, strict=False)
+    if isinstance(model, SiteModel) and isinstance(source, SiteModel):
+        model.copy_classes(source)
     share = sum(tensor.numel() for tensor in copied.values()) / sum(tensor.numel() for tensor in own.values())
     log.info("Took %.1f%% of the weights from %s.", 100 * share, path)
     return model

@@ -11,6 +11,8 @@ import typer
 from detectors.errors import DetectorError
 
 _LOWEST_SCORE = 0.001
+_MOST_CONVERSIONS = 3
+"""Where each picture shape needs a conversion for OpenVINO, torch is done sooner with more than these."""
 
 
 class Split(StrEnum):
@@ -66,7 +68,7 @@ def evaluate(
     from detectors.datasets import load_dataset
     from detectors.evaluation.class_matching import match_classes
     from detectors.evaluation.plots import save_plots
-    from detectors.evaluation.predictions import predict, read_results
+    from detectors.evaluation.predictions import input_shape, predict, read_results
     from detectors.evaluation.report import build_report
     from detectors.evaluation.table import print_report
     from detectors.loading import load_detector
@@ -92,6 +94,15 @@ def evaluate(
             detections, runtime_used = read_results(Path(model), dataset, samples), None
         else:
             detector = load_detector(model, runtime, device, _LOWEST_SCORE, nms_iou, precision, size)
+            shapes = {input_shape(detector.info, sample) for sample in samples}
+            if (
+                runtime == precision == "auto"
+                and not detector.info.resizable
+                and len(shapes) > _MOST_CONVERSIONS
+            ):
+                detector = load_detector(model, "torch", device, _LOWEST_SCORE, nms_iou, precision, size)
+            # A runtime prepares each shape anew, and keeps only a few.
+            samples = sorted(samples, key=lambda sample: input_shape(detector.info, sample))
             targets = match_classes(detector.class_names, dataset.class_names, pairs or [])
             found = predict(detector, samples, targets, most=3 * max_detections)
             console = Console(stderr=True)

@@ -16,12 +16,13 @@ _SIDES = range(32, 4097)
 class Format(StrEnum):
     onnx = "onnx"
     openvino = "openvino"
+    compact = "compact"
 
 
 def export(
     model: Annotated[str, typer.Argument(help="A model's name or path.")],
     formats: Annotated[
-        list[Format] | None, typer.Option("--format", case_sensitive=False, show_default="both")
+        list[Format] | None, typer.Option("--format", case_sensitive=False, show_default="onnx and openvino")
     ] = None,
     out: Annotated[
         Path | None, typer.Option(help="A new folder for the files.", show_default="runs/export")
@@ -33,8 +34,13 @@ def export(
         ),
     ] = None,
 ) -> None:
-    """Write a model as ONNX and OpenVINO, and check each file against torch."""
+    """Write a model as ONNX and OpenVINO, and check each file against torch; or as a compact checkpoint."""
     asked = _parse_size(size) if size else None
+    if formats and Format.compact in formats:
+        if asked or set(formats) != {Format.compact}:
+            raise DetectorError("--format compact takes no --size and no other --format. Export those apart.")
+        _export_compact(model, out)
+        return
 
     from detectors.export import describe, input_size, verify, write_onnx, write_openvino
     from detectors.loading import load_network
@@ -46,7 +52,7 @@ def export(
     with new_folder(out) as folder:
         network = load_network(model)
         fixed = input_size(network.info, asked)
-        for chosen in dict.fromkeys(formats or Format):
+        for chosen in dict.fromkeys(formats or writers):
             write, name = writers[chosen]
             write(network, fixed, folder / name)
             agreements[name] = verify(network, fixed, folder / name)
@@ -63,6 +69,23 @@ def export(
     if not fixed and network.info.stride > 1:
         shape += f", in steps of {network.info.stride}"
     print(f"The input is {shape}. Classes and thresholds are in {out / 'model.json'}")
+
+
+def _export_compact(model: str, out: Path | None) -> None:
+    from detectors.output_folder import new_folder, unused_folder
+    from detectors.paper.checkpoint import save_compact
+    from detectors.weights import find_weights
+
+    weights = find_weights(model)
+    if weights.family != "paper":
+        raise DetectorError("--format compact is for what `scenewatch train` wrote. Use onnx or openvino.")
+    out, name = out or unused_folder("export"), "model.safetensors"
+    with new_folder(out) as folder:
+        save_compact(weights.path, folder / name)
+    before, after = (path.stat().st_size / 1e6 for path in (weights.path, out / name))
+    print(
+        f"{out / name}: {after:.1f} MB, from {before:.1f}. `scenewatch eval` shows what the rounding costs."
+    )
 
 
 def _parse_size(text: str) -> tuple[int, int]:

@@ -18,7 +18,7 @@ def models(
     from rich.table import Column, Table
 
     from detectors.paper.blueprint import Blueprint
-    from detectors.paper.catalogue import ARCHITECTURES
+    from detectors.paper.catalogue import ARCHITECTURES, shipped_weights
     from detectors.paper.checkpoint import find_checkpoints
     from detectors.paper.cost import measure_cost
 
@@ -34,6 +34,7 @@ def models(
                 "classes": entry.class_count,
                 "parameters": cost.parameters,
                 "gflops": round(cost.gflops, 2),
+                "shipped": shipped_weights(entry.name) is not None,
                 "weights": [str(path) for path in trained.get(entry.name, [])],
                 "switches": entry.switches.model_dump(),
             }
@@ -55,12 +56,14 @@ def models(
         collapse_padding=True,
     )
     for entry, cost in listed:
-        found = escape("\n".join(map(str, trained.get(entry.name, ["none"]))))
+        places = ["shipped"] * bool(shipped_weights(entry.name)) + trained.get(entry.name, [])
+        found = escape("\n".join(map(str, places or ["none"])))
         table.add_row(
             entry.name, entry.use, str(entry.size), f"{cost.parameters:,}", f"{cost.gflops:.2f}", found
         )
     Console().print(table)
     typer.echo(
-        "\nTrain one with `scenewatch train NAME --data PATH --out runs/NAME`.\n"
+        "\nShipped weights need no training: `scenewatch run clip.mp4 --model site`.\n"
+        "Train one with `scenewatch train NAME --data PATH --out runs/NAME`.\n"
         "--model also takes pretrained models: an Ultralytics name (yolo11n) or a hub id."
     )

@@ -21,7 +21,9 @@ def train(
     classes: Annotated[
         str, typer.Option(help="Learn only these, such as car,truck.", show_default=False)
     ] = "",
-    init: Annotated[Path | None, typer.Option(help="Start from this checkpoint's weights.")] = None,
+    init: Annotated[
+        Path | None, typer.Option(help="Start from this checkpoint, or from `site` or `at-ffrcnn`.")
+    ] = None,
     recipe: Annotated[Path | None, typer.Option(help="A YAML file of switches and recipe values.")] = None,
     settings: Annotated[
         list[str] | None,
@@ -33,8 +35,9 @@ def train(
         bool, typer.Option("--skip-bad", help="Leave out pictures that fail the check.")
     ] = False,
 ) -> None:
-    """Train a paper model or its baseline on labelled pictures, and write OUT/best.safetensors."""
+    """Train `site`, a paper model or its baseline on labelled pictures, and write OUT/best.safetensors."""
     started = time.monotonic()
+    from detectors.paper.catalogue import shipped_weights
     from detectors.training.job import Job
     from detectors.training.recipe import resolve_settings
 
@@ -52,7 +55,7 @@ def train(
         settings=values,
         recipe=recipe,
         classes=tuple(name.strip() for name in classes.split(",") if name.strip()),
-        init=init,
+        init=init and (shipped_weights(str(init).lower()) or init),
         seed=seed,
         device=device,
         skip_bad=skip_bad,

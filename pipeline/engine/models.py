@@ -36,6 +36,10 @@ class Model:
     def runtime(self) -> str:
         return getattr(self.detector, "runtime", "custom")
 
+    @property
+    def closeups(self) -> bool:
+        return getattr(getattr(self.detector, "info", None), "closeups", False)
+
     @cached_property
     def pool(self) -> DetectorPool:
         return DetectorPool(self.detector)

@@ -1,4 +1,4 @@
-"""Asking the detector about a frame: whole, and for 4K also in tiles, where small objects stay visible."""
+"""Asking the detector about a frame: whole, and also in tiles or close-ups, where small objects show."""
 
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import supervision as sv
 
+from pipeline.engine.closeups import Closeups, Sheet
 from pipeline.engine.models import Model
 from pipeline.measure.change import has_changed
 from pipeline.measure.haze import dehazed
@@ -52,6 +53,15 @@ class Question:
         return sv.Detections.merge(parts)
 
 
+@dataclass(frozen=True)
+class CloseQuestion(Question):
+    closeups: Closeups
+    sheet: Sheet | None
+
+    def result(self) -> sv.Detections:
+        return self.closeups.merge(self.answers[0].result(), self.sheet)
+
+
 class Asker:
     def __init__(self, model: Model, size: tuple[int, int], live: bool, may_tile: bool) -> None:
         self._pool = model.pool
@@ -60,12 +70,23 @@ class Asker:
         self._tiled = may_tile and max(size) >= _TILED_FROM * max(self._input)
         self._tiles: dict[tuple[float, float], tuple[np.ndarray, Future[sv.Detections]]] = {}
         """Each tile's thumbnail and answer, which stands until something in it moves."""
+        self._closeups: Closeups | None = None
+        if may_tile and model.closeups and "person" in model.class_names:
+            self._closeups = Closeups(model.class_names.index("person"), size, self._input, model.confidence)
 
     def ask(self, picture: Picture, thumbnail: np.ndarray, foggy: bool = False) -> Question:
         restored = dehazed if foggy else brightened
-        if not self._tiled:
+        if self._closeups or not self._tiled:
             image = restored(picture.bgr(self._input))
-            return Question(image, [self._pool.submit(image, self._live)])
+            answers = [self._pool.submit(image, self._live)]
+            if not self._closeups:
+                return Question(image, answers)
+            sheet = None
+            if patches := self._closeups.choose(thumbnail):
+                laid_out = self._closeups.lay_out(picture.bgr(), patches, restored)
+                sheet = Sheet(patches, self._pool.submit(laid_out, self._live))
+                answers.append(sheet.answer)
+            return CloseQuestion(image, answers, self._closeups, sheet)
         width, height = self._input
         large = restored(picture.bgr((round(width / _TILE / 2) * 2, round(height / _TILE / 2) * 2)))
         image = cv2.resize(large, self._input, interpolation=cv2.INTER_AREA)

@@ -17,6 +17,7 @@ from detectors.paper.targets import Targets
 
 class FasterRcnn(PaperModel):
     class_layers = ("classifier.predictor.",)
+    output_layers = ("proposer.objectness.", "proposer.deltas.")
 
     def __init__(self, blueprint: Blueprint, switches: RcnnSwitches) -> None:
         super().__init__(blueprint)
@@ -27,7 +28,8 @@ class FasterRcnn(PaperModel):
         self.proposer = Proposer(
             self.backbone, switches, self.anchors, switches.proposals or round(1000 * share)
         )
-        self.classifier = Classifier(self.backbone, switches, len(blueprint.class_names), round(512 * share))
+        samples = switches.samples or round(512 * share)
+        self.classifier = Classifier(self.backbone, switches, len(blueprint.class_names), samples)
 
     def candidates(self, images: Tensor) -> Tensor:
         features, _, proposals = self._first_stage(images)

@@ -21,7 +21,8 @@ from detectors.paper.tensor_file import read_tensors
 from detectors.runtimes.openvino_convert import convert
 from detectors.runtimes.openvino_import import import_openvino
 
-PAPER_MODELS = [name for name, entry in ARCHITECTURES.items() if name == entry.paper_model]
+PAIRED = [name for name in ARCHITECTURES if name != "site"]
+PAPER_MODELS = [name for name in PAIRED if name == ARCHITECTURES[name].paper_model]
 ABLATIONS = [
     ("yolov4-csatt", {"block_attn": "cbam", "spp": "max", "assigner": "simota"}),
     ("yolo-mca", {"mca_attn": "se", "box_loss": "wiou2", "focal": True}),
@@ -47,7 +48,7 @@ def assert_same_candidates(expected, actual):
     assert (errors < 1).mean() > 0.95
 
 
-@pytest.mark.parametrize(("name", "switches"), [(name, {}) for name in ARCHITECTURES] + ABLATIONS)
+@pytest.mark.parametrize(("name", "switches"), [(name, {}) for name in PAIRED] + ABLATIONS)
 def test_every_parameter_gets_a_gradient(name, switches):
     model = small_model(name, **switches)
     sum(model(torch.rand(2, 3, 64, 128), TARGETS).values()).backward()

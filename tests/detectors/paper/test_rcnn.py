@@ -94,3 +94,18 @@ def test_freezing_fixes_the_statistics_and_the_first_stages():
     }
     assert frozen == {"conv1", "bn1", "layer1"}
     assert not any(part.training for part in model.modules() if isinstance(part, torch.nn.BatchNorm2d))
+
+
+def test_pooling_for_training_gives_what_pooling_for_inference_does():
+    torch.manual_seed(0)
+    strides = (4, 8, 16, 32)
+    features = [torch.rand(2, 3, 512 // stride, 576 // stride) for stride in strides]
+    boxes = [
+        (torch.rand(count, 2, 2) * torch.tensor([576, 512])).sort(dim=1).values.flatten(1)
+        for count in (40, 9)
+    ]
+    boxes[1][:2] = torch.tensor([[0, 0, 576, 512], [570, 508, 572, 512]])
+    expected = pool_regions(features, strides, boxes)
+    assert torch.allclose(
+        pool_regions([x.requires_grad_() for x in features], strides, boxes), expected, atol=1e-4
+    )

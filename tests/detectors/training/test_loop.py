@@ -10,12 +10,13 @@ from safetensors.torch import load_file
 from detectors.errors import DetectorError, ModelUnavailableError
 from detectors.images import read_image
 from detectors.paper.checkpoint import load_model, load_network, save_model
+from detectors.paper.pretrained import RESNETS, weights_file
 from detectors.runtimes.torch_runtime import TorchDetector
 from detectors.training import keeper, learner
 from detectors.training.loop import train
 from detectors.training.plan import make_plan
 from detectors.training.run_folder import RunFolder
-from detectors.training.warm_start import resnet_weights_file, starting_model
+from detectors.training.warm_start import starting_model
 from tests.detectors.training.scenes import write_scenes
 
 
@@ -44,7 +45,7 @@ def before_step(monkeypatch, number, action):
 def test_each_paper_model_learns(job, name, steps, size):
     if name == "at-ffrcnn":
         try:
-            resnet_weights_file()
+            weights_file(RESNETS["imagenet"])
         except ModelUnavailableError as error:
             pytest.skip(str(error))
     small = job(name, steps=steps, size=size, batch=2, validations=1)

@@ -7,7 +7,7 @@ from detectors.training.recipe import resolve_settings
 from tests.detectors.training.scenes import write_scenes
 
 
-@pytest.mark.parametrize("name", ARCHITECTURES)
+@pytest.mark.parametrize("name", [name for name in ARCHITECTURES if name != "site"])
 def test_large_sets_get_the_papers_optimiser_and_small_ones_a_faster_one(job, name):
     switches, large = resolve_settings(job(name, settings={}), small_set=False)
     assert switches == ARCHITECTURES[name].switches
@@ -36,7 +36,7 @@ def test_the_users_settings_beat_their_file_which_beats_the_shipped_recipe(job, 
         ("yolo-mca", {"rate": float("nan")}, "rate cannot be nan"),
         ("yolo-mca", {"size": 10}, "size cannot be 10"),
         ("at-ffrcnn", {"backbone": "vgg16"}, "needs neck=none"),
-        ("yolo-mca", {"classes": ("blue",)}, "no class 'blue'. It has: red, green"),
+        ("yolo-mca", {"classes": ("blue",)}, "no class 'blue'. Use one of: red, green"),
     ],
 )
 def test_mistakes_are_named(job, name, changes, message):
