@@ -1,0 +1,69 @@
+"""Folders of footage, runs over them, and rules that misbehave as a decoder might."""
+
+import ctypes
+import faulthandler
+import json
+import os
+import shutil
+import time
+from pathlib import Path
+
+import scenewatch
+from tests.footage import ColourDetector, write_clip
+
+LINES = {"gate": [0, 0.5, 1, 0.5]}
+ODD_SIZE = (160, 90)
+
+
+def archive(folder, names, seconds=4):
+    paths = [folder / name for name in names]
+    for path in paths:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    write_clip(paths[0], seconds=seconds, rate=10)
+    for path in paths[1:]:
+        shutil.copy(paths[0], path)
+    return folder
+
+
+def start(source, out, **options):
+    usual = {"detector": ColourDetector(), "lines": LINES, "out": out, "video": False}
+    return scenewatch.run(source, **usual | options)
+
+
+def outcome(out):
+    """Each source's summary and events, without what differs from run to run."""
+    sources = json.loads((out / "summary.json").read_text())["sources"]
+    events = [json.loads(line) | {"id": None} for line in (out / "events.jsonl").read_text().splitlines()]
+    return {
+        s["name"]: (s | {"input": None}, [e for e in events if e["source"] == s["name"]]) for s in sources
+    }
+
+
+def statuses(run):
+    return {source["name"]: source["status"] for source in run.summary["sources"]}
+
+
+class Segfault:
+    """Reads address 0 two seconds into any picture of `ODD_SIZE`."""
+
+    def update(self, scene):
+        if scene.size == ODD_SIZE and scene.time_s > 2:
+            faulthandler.disable()
+            ctypes.string_at(0)
+
+
+class Pause:
+    """Waits at a moment of the footage, with its process's id in `folder`, until a file `go` is there too."""
+
+    def __init__(self, folder, at_s):
+        self._folder, self._at_s = str(folder), at_s
+
+    def update(self, scene):
+        if scene.time_s == self._at_s and not Path(self._folder, "go").exists():
+            Path(self._folder, f"{os.getpid()}.pid").touch()
+            while not Path(self._folder, "go").exists():
+                time.sleep(0.02)
+
+
+def paused(folder):
+    return [int(path.stem) for path in folder.glob("*.pid")]
