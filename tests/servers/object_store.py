@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 from tests.servers import free_port, is_listening, unavailable, wait_until
 
@@ -53,6 +54,9 @@ class ObjectStore:
             "s3.localSocket": "s3.sock",
             "s3.config": "s3.json",
         }
+        self._sockets = [
+            Path(f"/tmp/seaweedfs-{part}-grpc-{options[f'{part}.port.grpc']}.sock") for part in parts
+        ]
         command = [_weed(), "server", *(f"-{key}={value}" for key, value in options.items())]
         with (self._folder / "log").open("w") as log:
             self._process = subprocess.Popen(command, cwd=self._folder, stdout=log, stderr=log)
@@ -69,3 +73,5 @@ class ObjectStore:
     def __exit__(self, *_):
         self._process.kill()
         self._process.wait()
+        for socket in self._sockets:
+            socket.unlink(missing_ok=True)

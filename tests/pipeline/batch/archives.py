@@ -2,6 +2,7 @@
 
 import ctypes
 import faulthandler
+import itertools
 import json
 import os
 import shutil
@@ -13,6 +14,7 @@ from tests.footage import ColourDetector, write_clip
 
 LINES = {"gate": [0, 0.5, 1, 0.5]}
 ODD_SIZE = (160, 90)
+_arrivals = itertools.count()
 
 
 def archive(folder, names, seconds=4):
@@ -53,15 +55,18 @@ class Segfault:
 
 
 class Pause:
-    """Waits at a moment of the footage, with its process's id in `folder`, until a file `go` is there too."""
+    """Leaves its process's id in `folder` at a moment of the footage, and waits for a file `go` there.
 
-    def __init__(self, folder, at_s):
-        self._folder, self._at_s = str(folder), at_s
+    The first `passes` files of each process go through.
+    """
+
+    def __init__(self, folder, at_s, passes=0):
+        self._folder, self._at_s, self._passes = Path(folder), at_s, passes
 
     def update(self, scene):
-        if scene.time_s == self._at_s and not Path(self._folder, "go").exists():
-            Path(self._folder, f"{os.getpid()}.pid").touch()
-            while not Path(self._folder, "go").exists():
+        if scene.time_s == self._at_s and next(_arrivals) >= self._passes:
+            (self._folder / f"{os.getpid()}.pid").touch()
+            while not (self._folder / "go").exists():
                 time.sleep(0.02)
 
 

@@ -9,6 +9,7 @@ import tempfile
 from contextlib import contextmanager
 from types import SimpleNamespace
 
+import av
 import psutil
 import pytest
 
@@ -24,7 +25,8 @@ from functools import partial
 from tests.pipeline.batch.archives import Pause, start
 
 footage, out, address, flags, options = sys.argv[1:]
-run = start(footage, out, ray=address, rules=[partial(Pause, flags, 10)], **json.loads(options))
+pause = partial(Pause, flags, 10, passes=address != "local")
+run = start(footage, out, ray=address, rules=[pause], **json.loads(options))
 run.wait()
 sys.exit(not run.ok)
 """
@@ -68,28 +70,31 @@ def without_evidence_names(found):
 
 
 def test_two_nodes_give_a_local_runs_result_though_one_is_killed(tmp_path, proxy):
-    footage = archive(tmp_path / "in", ["a.mp4", "b.mp4", "c.mp4"], seconds=12)
+    footage = archive(tmp_path / "in", ["a.mp4", "b.mp4", "c.mp4", "d.mp4"], seconds=12)
     local, out = tmp_path / "local", tmp_path / "out"
     start(footage, local, **OUTPUTS).wait()
     with (
         RayCluster(**proxy) as cluster,
         running(footage, out, cluster.address, cluster.variables, **OUTPUTS) as run,
     ):
+        # Each node finishes one file, and waits in its second.
         wait_until(lambda: len(paused(tmp_path)) == 2 or run.poll() is not None)
         assert cluster.other_node_is_writing() and listening_hosts(cluster.processes()) == {"127.0.0.1"}
         cluster.kill_other_node()
         (tmp_path / "go").touch()
         assert "its worker was lost" in run.communicate()[1] and run.returncode == 0
     assert without_evidence_names(outcome(out)) == without_evidence_names(outcome(local))
-    for name in "abc":
+    for name in "abcd":
         assert (out / f"{name}.mot.txt").read_bytes() == (local / f"{name}.mot.txt").read_bytes()
+        with av.open(str(out / f"{name}.mp4")) as video:
+            assert len(list(video.decode(video=0))) == 120
     named = [
         e["data"]["snapshot"]
         for _, events in outcome(out).values()
         for e in events
         if e["type"] == "crossing"
     ]
-    assert len(named) == 18 and all((out / name).stat().st_size for name in named)
+    assert len(named) == 24 and all((out / name).stat().st_size for name in named)
 
 
 def test_ray_local_keeps_to_loopback_and_leaves_nothing_running(tmp_path, proxy):

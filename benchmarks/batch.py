@@ -1,0 +1,189 @@
+"""Folders of files: the cost of each file, growth with their number, the peer, and Ray."""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import islice
+from pathlib import Path
+
+import av
+import psutil
+
+from benchmarks.data import DATA, VEHICLES, WEIGHTS, WORK, looped, machine, require_data
+from benchmarks.peers import load_yolo, peer_command
+from benchmarks.process import SCENEWATCH, measure
+from detectors.cores import usable_cores
+from sinks.store import Store
+
+OUT = WORK / "batch-out"
+ROAD = DATA / "video/road_dual_carriageway_720p.mp4"
+LINE = ("--line", "gate=0,0.6,1,0.6")
+
+
+@dataclass(frozen=True)
+class Watched:
+    wall_s: float
+    cpu_s: float
+    main_mb: float
+    worker_mb: list[float]
+    """The largest worker's memory, at each look."""
+    frames: int
+    detector_frames: int
+    footage_s: float
+    stored_at: list[float]
+    """When each file's last event was stored, in order."""
+
+
+def watch_run(folder: Path, *options: str, fresh: bool = True) -> Watched:
+    if fresh:
+        shutil.rmtree(OUT, ignore_errors=True)
+    command = [SCENEWATCH, "run", str(folder), "--model", str(WEIGHTS), "--classes", ",".join(VEHICLES)]
+    command += [*LINE, "--no-video", "--out", str(OUT), *options]
+    began_at, before = time.perf_counter(), os.times()
+    process, main_mb, worker_mb = psutil.Popen(command, stdout=subprocess.DEVNULL), 0.0, []
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            main_mb = max(main_mb, process.memory_info().rss / 1e6)
+            if children := process.children():
+                worker_mb.append(max(child.memory_info().rss / 1e6 for child in children))
+        time.sleep(0.05)
+    wall_s, after = time.perf_counter() - began_at, os.times()
+    if process.returncode:
+        sys.exit(f"{' '.join(command)} failed.")
+    cpu_s = after.children_user + after.children_system - before.children_user - before.children_system
+    sources = json.loads((OUT / "summary.json").read_text())["sources"]
+    totals = [sum(source[key] for source in sources) for key in ("frames", "detector_frames", "duration_s")]
+    with Store(OUT) as store:
+        stored_at = sorted(at for (at,) in store.rows("SELECT max(stored_at) FROM events GROUP BY source"))
+    return Watched(wall_s, cpu_s, main_mb, worker_mb, totals[0], totals[1], totals[2], stored_at)
+
+
+def encoded(name: str, frames: int, size: tuple[int, int]) -> Path:
+    """The start of the road clip, as a camera would encode it."""
+    path = WORK / name
+    if not path.exists():
+        with av.open(str(ROAD)) as source, av.open(str(path), "w") as output:
+            stream = output.add_stream("libx264", 25, options={"preset": "veryfast", "bf": "0", "g": "50"})
+            assert isinstance(stream, av.VideoStream)
+            stream.width, stream.height = size
+            for index, frame in enumerate(islice(source.decode(video=0), frames)):
+                frame.pts, frame.time_base, frame.pict_type = (
+                    index,
+                    Fraction(1, 25),
+                    av.video.frame.PictureType.NONE,
+                )
+                output.mux(stream.encode(frame))
+            output.mux(stream.encode())
+    return path
+
+
+def folder_of(name: str, clips: list[Path]) -> Path:
+    """Hard links, a hundred to a sub-folder."""
+    folder = WORK / name
+    if not folder.exists():
+        for index, clip in enumerate(clips):
+            link = folder / f"{index // 100:03}" / f"{index:05}{clip.suffix}"
+            link.parent.mkdir(parents=True, exist_ok=True)
+            os.link(clip if clip.is_relative_to(WORK) else _copy(clip), link)
+    return folder
+
+
+def _copy(clip: Path) -> Path:
+    return WORK / clip.name if (WORK / clip.name).exists() else shutil.copyfile(clip, WORK / clip.name)
+
+
+def overhead(count: int) -> None:
+    """Two-second clips, against the same footage in a long file for each core."""
+    clip, cores = encoded("two-seconds.mp4", 50, (1280, 720)), usable_cores()
+    short = watch_run(folder_of(f"clips-{count}", [clip] * count))
+    whole = watch_run(folder_of(f"whole-{count}", [looped(clip, 2 * count // cores)] * cores))
+    for title, run in ((f"{count:,} clips", short), (f"{cores} long files", whole)):
+        print(f"{title:14} {run.wall_s:6.1f} s {run.cpu_s:6.1f} core-s  {run.detector_frames:,} detections")
+    wall_ms, cpu_ms = (
+        1000 * (getattr(short, key) - getattr(whole, key)) / count for key in ("wall_s", "cpu_s")
+    )
+    print(f"Overhead a file: {wall_ms:.1f} ms, and {cpu_ms:.1f} ms of a core. The target is 50 ms.")
+
+
+def growth(counts: list[int]) -> None:
+    """Files of one small frame, so that the cost of a file is all there is to see."""
+    clip = encoded("one-frame.mp4", 1, (320, 180))
+    for count in counts:
+        folder = folder_of(f"tiny-{count}", [clip] * count)
+        run, tenth = watch_run(folder, "--size", "96"), count // 10
+        again = watch_run(folder, "--size", "96", fresh=False)
+        first_ms, last_ms = (
+            1000 * (run.stored_at[end] - run.stored_at[end - tenth]) / tenth for end in (2 * tenth, -1)
+        )
+        early_mb, late_mb = (run.worker_mb[len(run.worker_mb) * tenths // 10] for tenths in (3, 8))
+        print(
+            f"{count:6,} files {run.wall_s:5.1f} s; a file {first_ms:.1f} ms early, {last_ms:.1f} ms late; "
+            f"a worker {early_mb:.0f} MB early, {late_mb:.0f} MB late; the main process {run.main_mb:.0f} MB; "
+            f"again, with all done, {again.wall_s:.1f} s"
+        )
+
+
+def mixed_folder() -> Path:
+    return folder_of("mixed", sorted((DATA / "video").glob("*.mp4")))
+
+
+def mixed() -> None:
+    run = watch_run(mixed_folder())
+    print(f"Scenewatch {run.wall_s:6.1f} s {run.frames / run.wall_s:5.0f} fps, {run.frames:,} frames")
+    print(f"{run.footage_s / run.cpu_s:.1f} s of footage for each core-second")
+    print(f"{max(run.worker_mb):.0f} MB a worker, and {run.main_mb:.0f} MB for the main process")
+
+
+def peer() -> None:
+    """One process, which loads its model once."""
+    load_yolo(tuned=True)
+    measured = measure(peer_command("tuned", mixed_folder(), VEHICLES))
+    frames = json.loads(measured.output.splitlines()[-1])["frames"]
+    print(f"Tuned peer {measured.wall_s:6.1f} s {frames / measured.wall_s:5.0f} fps, {frames:,} frames")
+
+
+def ray(count: int) -> None:
+    """Start-up is what a run of one frame from each file takes."""
+    folder, steady_s = folder_of(f"road-{count}", [looped(ROAD, 60)] * count), []
+    for title, options in (("Local", ()), ("Ray", ("--ray", "local"))):
+        start_s = watch_run(folder, *options, "--duration", "0.01").wall_s
+        run = watch_run(folder, *options)
+        steady_s.append(run.wall_s - start_s)
+        pace = run.footage_s / steady_s[-1] / usable_cores()
+        print(
+            f"{title:6} {run.wall_s:5.1f} s, of which {start_s:.1f} s is start-up; {pace:.1f}x real time a core"
+        )
+    print(f"After start-up, Ray takes {steady_s[1] / steady_s[0] - 1:+.1%}. The target is +15%.")
+    written = sum(file.stat().st_size for file in OUT.rglob("*") if file.is_file() and file.suffix != ".html")
+    print(f"{written / run.footage_s * 3600 / 1e6:.1f} MB of results for an hour of footage")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["overhead", "growth", "mixed", "peer", "ray"])
+    parser.add_argument("--clips", type=int, default=1000, help="for overhead")
+    parser.add_argument("--files", default="1000,10000", help="for growth")
+    parser.add_argument("--minutes", type=int, default=4 * usable_cores(), help="for ray")
+    arguments = parser.parse_args()
+    require_data()
+    print(machine())
+    parts = {
+        "overhead": lambda: overhead(arguments.clips),
+        "growth": lambda: growth([int(count) for count in arguments.files.split(",")]),
+        "mixed": mixed,
+        "peer": peer,
+        "ray": lambda: ray(arguments.minutes),
+    }
+    for part in arguments.parts:
+        parts[part]()
+
+
+if __name__ == "__main__":
+    main()
