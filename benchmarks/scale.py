@@ -67,7 +67,7 @@ def still_footage() -> None:
         limit_s = measure(peer_command("decode", clip, [])).wall_s
         measured, source = run_scenewatch(clip, ["person"], "--no-video")
         events = map(json.loads, (WORK / "out/events.jsonl").read_text().splitlines())
-        found = len({event["data"]["first_s"] // 60 for event in events})
+        found = len({event["data"]["first_s"] // 60 for event in events if event["type"] == "track"})
         print(
             f"{minutes} still minutes: {measured.wall_s:.1f} s, {limit_s / measured.wall_s:.0%} of the "
             f"decode limit ({limit_s:.1f} s), {source['detector_frames']} detections, {found} walks found",

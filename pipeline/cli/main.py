@@ -3,14 +3,18 @@
 import io
 import logging
 import sys
+from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
 from detectors.errors import DetectorError
 from pipeline.cli.deliver import deliver
+from pipeline.cli.doctor import doctor
 from pipeline.cli.evaluate import evaluate
 from pipeline.cli.events import events
 from pipeline.cli.export import export
+from pipeline.cli.init import init, schema
 from pipeline.cli.label import label
 from pipeline.cli.logs import start_logging
 from pipeline.cli.models import models
@@ -25,19 +29,35 @@ log = logging.getLogger(__name__)
 app = typer.Typer(
     help="Video analytics: cameras and files in; tracks, counts, events and annotated video out.",
     no_args_is_help=True,
-    add_completion=False,
     pretty_exceptions_enable=False,  # Rich tracebacks can show locals, and so passwords.
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(run)
-app.command()(probe)
-app.command()(events)
-app.command()(deliver)
-app.command()(train)
-app.command("eval")(evaluate)
-app.command()(export)
-app.command()(models)
-app.command()(label)
+_COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "Analyse": [run, probe],
+    "Results": [events, deliver],
+    "Models": [models, train, evaluate, export, label],
+    "Set up": [init, schema, doctor],
+}
+for group, commands in _COMMANDS.items():
+    for command in commands:
+        app.command("eval" if command is evaluate else None, rich_help_panel=group)(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"scenewatch {version('scenewatch')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
@@ -52,6 +72,11 @@ def main() -> None:
     except (OutputError, SourceError) as error:
         log.error("%s", error)
         sys.exit(1)
-    except Exception:  # Through the log, so that JSON logs stay JSON.
-        log.exception("Scenewatch stopped on a fault of its own. What was stored is safe.")
+    except Exception as error:  # Through the log, so that JSON logs stay JSON.
+        from pipeline.checkup import import_remedy
+
+        if remedy := import_remedy(error):
+            log.error("%s", remedy)
+        else:
+            log.exception("Scenewatch stopped on a fault of its own. What was stored is safe.")
         sys.exit(1)

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib.metadata import version
 
 from tests.command import finished
 
@@ -19,3 +20,9 @@ def test_help_imports_nothing_heavy():
 def test_bad_usage_is_one_line_and_status_2(tmp_path):
     status, output, log = finished("events", tmp_path)
     assert (status, output, log.count("\n"), "holds no results" in log) == (2, "", 1, True)
+
+
+def test_the_version_and_the_shell_completion():
+    assert finished("--version")[:2] == (0, f"scenewatch {version('scenewatch')}\n")
+    typed = {"_SCENEWATCH_COMPLETE": "complete_bash", "COMP_WORDS": "scenewatch init f", "COMP_CWORD": "2"}
+    assert finished("init", **typed)[1].split() == ["foggy-road"]
