@@ -7,7 +7,7 @@ import statistics
 from pathlib import Path
 
 from benchmarks.data import DATA, VEHICLES, WORK, counted_clips, looped, machine, require_data
-from benchmarks.peers import PEERS, load_yolo, peer_command
+from benchmarks.peers import PEERS, peer_command
 from benchmarks.process import measure, run_scenewatch
 
 CLIP = "road_dual_carriageway_720p.mp4"
@@ -37,7 +37,8 @@ def main() -> None:
         os.environ["ONEDNN_MAX_CPU_ISA"] = "AVX2"
     clip = looped(DATA / "video" / CLIP, 120)
     line = ["--line", "gate=" + ",".join(map(str, counted_clips()[CLIP]["line"]))]
-    load_yolo(tuned=True)
+    # Exported in a process of its own, as each child's peak memory starts from its parent's.
+    measure(peer_command("tuned", DATA / "awkward/single_frame.mp4", VEHICLES))
     print(machine())
 
     speeds = {peer: peer_speed(peer, clip) for peer in arguments.peers.split(",")}
