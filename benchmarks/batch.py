@@ -20,6 +20,7 @@ from benchmarks.data import DATA, VEHICLES, WEIGHTS, WORK, looped, machine, requ
 from benchmarks.peers import load_yolo, peer_command
 from benchmarks.process import SCENEWATCH, measure
 from detectors.cores import usable_cores
+from pipeline.sources.files import VideoFile
 from sinks.store import Store
 
 OUT = WORK / "batch-out"
@@ -125,13 +126,15 @@ def growth(counts: list[int]) -> None:
         early_mb, late_mb = (run.worker_mb[len(run.worker_mb) * tenths // 10] for tenths in (3, 8))
         print(
             f"{count:6,} files {run.wall_s:5.1f} s; a file {first_ms:.1f} ms early, {last_ms:.1f} ms late; "
-            f"a worker {early_mb:.0f} MB early, {late_mb:.0f} MB late; the main process {run.main_mb:.0f} MB; "
-            f"again, with all done, {again.wall_s:.1f} s"
+            f"a worker {early_mb:.0f} MB early, {late_mb:.0f} MB late; "
+            f"the main process {run.main_mb:.0f} MB; again, with all done, {again.wall_s:.1f} s"
         )
 
 
 def mixed_folder() -> Path:
-    return folder_of("mixed", sorted((DATA / "video").glob("*.mp4")))
+    """Every clip of under a minute: roads, fog, night and a site, from 360p to 1080p."""
+    clips = sorted((DATA / "video").glob("*.mp4"))
+    return folder_of("mixed", [clip for clip in clips if VideoFile(clip).stated_duration_s() < 60])
 
 
 def mixed() -> None:
@@ -144,7 +147,7 @@ def mixed() -> None:
 def peer() -> None:
     """One process, which loads its model once."""
     load_yolo(tuned=True)
-    measured = measure(peer_command("tuned", mixed_folder(), VEHICLES))
+    measured = measure(peer_command("tuned", mixed_folder() / "*/*", VEHICLES))
     frames = json.loads(measured.output.splitlines()[-1])["frames"]
     print(f"Tuned peer {measured.wall_s:6.1f} s {frames / measured.wall_s:5.0f} fps, {frames:,} frames")
 
@@ -157,9 +160,7 @@ def ray(count: int) -> None:
         run = watch_run(folder, *options)
         steady_s.append(run.wall_s - start_s)
         pace = run.footage_s / steady_s[-1] / usable_cores()
-        print(
-            f"{title:6} {run.wall_s:5.1f} s, of which {start_s:.1f} s is start-up; {pace:.1f}x real time a core"
-        )
+        print(f"{title:6} {run.wall_s:5.1f} s, {start_s:.1f} s of it start-up; {pace:.1f}x real time/core")
     print(f"After start-up, Ray takes {steady_s[1] / steady_s[0] - 1:+.1%}. The target is +15%.")
     written = sum(file.stat().st_size for file in OUT.rglob("*") if file.is_file() and file.suffix != ".html")
     print(f"{written / run.footage_s * 3600 / 1e6:.1f} MB of results for an hour of footage")

@@ -29,7 +29,9 @@ def assignment(
     location = job.location.absolute() if isinstance(job.location, Path) else job.location
     model = replace(job.model, detector=None)  # type: ignore[arg-type]
     return Assignment(
-        Task(replace(job, location=location, model=model), outputs, length_s, every_result), job.record
+        Task(replace(job, location=location, model=model), outputs, length_s, every_result),
+        job.record,
+        length_s,
     )
 
 

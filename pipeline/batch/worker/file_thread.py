@@ -25,6 +25,8 @@ from pipeline.sources.inputs import File
 from pipeline.sources.object_store import StoredObject
 from sinks.errors import OutputError
 
+_MEASURED_AFTER_S = 0.5
+
 
 class FileThread(threading.Thread):
     def __init__(
@@ -100,27 +102,34 @@ class FileThread(threading.Thread):
         def new_folder() -> Path:
             return Path(scratch.enter_context(tempfile.TemporaryDirectory(prefix="scenewatch-")))
 
-        file, name = job.location, job.record.name
+        def hand_over(message: Message) -> None:
+            nonlocal length_s
+            # Only a progress bar wants the length, and a short clip is not worth opening twice.
+            if length_s is None and time.monotonic() - began_at > _MEASURED_AFTER_S:
+                length_s = stated_length_s(path)
+                self._post(Measured(job.record.name, length_s))
+            self._post(message if self._task.every_result else _with_few_results(message))
+
+        file, length_s = job.location, self._task.length_s
         assert not isinstance(file, Address)
         path = file.download(new_folder()) if isinstance(file, StoredObject) else file
         self._is_reading, began_at = True, time.monotonic()
         job = _identified(job, file, path)
-        length_s = self._task.length_s
-        self._post(Measured(name, stated_length_s(path) if length_s is None else length_s))
-
-        context = replace(self._brief.context, stop=self.stop, hand_over=self._hand_over)
+        context = replace(self._brief.context, stop=self.stop, hand_over=hand_over)
         if self._remote:
-            shipper = Shipper(new_folder(), self._hand_over)
+            shipper = Shipper(new_folder(), hand_over)
             context = replace(context, out=shipper.folder, hand_over=shipper.hand_over)
         self._stream = FileStream(job, context, outputs, self._brief.codec_threads, self._brief.slots)
         self._stream.run()
         self._is_reading, self._busy_s = False, time.monotonic() - began_at
 
-    def _hand_over(self, message: Message) -> None:
-        if isinstance(message, Batch) and not self._task.every_result:
-            with_events = [result for result in message.results[:-1] if result.events]
-            message = replace(message, results=[*with_events, *message.results[-1:]])
-        self._post(message)
+
+def _with_few_results(message: Message) -> Message:
+    """A batch keeps those with events, and the newest."""
+    if not isinstance(message, Batch):
+        return message
+    with_events = [result for result in message.results[:-1] if result.events]
+    return replace(message, results=[*with_events, *message.results[-1:]])
 
 
 def _identified(job: Job, file: File, path: Path) -> Job:
