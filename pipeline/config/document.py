@@ -17,17 +17,20 @@ _NOTHING = ("", "~", "null", "Null", "NULL")
 class Document:
     """Scalars stay text, for the settings to interpret: a camera called `no` or `007` keeps its name."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, content: bytes | None = None) -> None:
+        """With `content`, as if the file held that."""
         self.path = path
         self._lines: dict[Place, int] = {}
         try:
-            with path.open("rb") as file:
-                text = file.read(MAX_BYTES + 1)
-            if len(text) > MAX_BYTES:
+            if content is None:
+                with path.open("rb") as file:
+                    content = file.read(MAX_BYTES + 1)
+            if len(content) > MAX_BYTES:
                 raise UsageError(
                     f"{path} is over {MAX_BYTES // 10**6} MB, too large for a config. Give a YAML file."
                 )
-            root = yaml.compose(text, yaml.BaseLoader)
+            self.content = content
+            root = yaml.compose(content, yaml.BaseLoader)
         except OSError as error:
             raise UsageError(f"Cannot read the config {path}: {error.strerror}. Check the path.") from error
         except yaml.MarkedYAMLError as error:

@@ -10,24 +10,28 @@ from pydantic import BaseModel, ValidationError
 
 from pipeline.config.classes import with_shapes_narrowed
 from pipeline.config.document import Document
+from pipeline.config.entries import Entries, Offs, split_offs, without
 from pipeline.config.section import REFERENCE
-from pipeline.config.settings import FEATURES, SHAPE_KINDS, Settings, SourceSettings
+from pipeline.config.settings import FEATURES, SHAPE_KINDS, WHOLE_VALUES, Settings, SourceSettings
 from pipeline.errors import UsageError, nearest_name
 
 
 def load_settings(
-    config: Path | None = None, options: Mapping[str, Any] | None = None, with_sources: bool = True
+    config: Path | Document | None = None, options: Mapping[str, Any] | None = None, with_sources: bool = True
 ) -> Settings:
     """Options override the config, for every source. Those that are None are ignored.
 
     Unless `with_sources`, the config's are left out, so their variables need not be set.
     """
-    document = Document(config) if config else None
+    document = Document(config) if isinstance(config, Path) else config
     data = (
         {key: value for key, value in document.data.items() if with_sources or key != "sources"}
         if document
         else {}
     )
+    offs: tuple[Offs, ...] = ()
+    if isinstance(entries := data.get("sources"), list) and entries:
+        data["sources"], offs = zip(*map(split_offs, entries), strict=True)
     options = {key: value for key, value in (options or {}).items() if value is not None}
     merged = data | {
         key: data[key] | dict(value)
@@ -41,9 +45,9 @@ def load_settings(
     except ValidationError as error:
         raise UsageError(_explain(error, document, options)) from None
 
-    if config:
-        configured = [_beside(config.parent, source) for source in configured]
-        folder, tls = config.parent, settings.camera_tls
+    if document:
+        folder, tls = document.path.parent, settings.camera_tls
+        configured = [_beside(folder, source) for source in configured]
         moved = {
             "model": _model_beside(folder, settings.model),
             "out": settings.out and folder / settings.out.expanduser(),
@@ -54,20 +58,33 @@ def load_settings(
         settings = settings.model_copy(
             update={key: value for key, value in moved.items() if key not in options}
         )
-    chosen = [_overridden(source, options) for source in configured]
+    chosen = [
+        without(_overridden(source, options).within(settings), _not_given(off, options))
+        for source, off in zip(configured, offs, strict=True)
+    ]
     if "sources" in options:
         # A source that the config also lists keeps its name and rules.
-        known = {source.input: source for source in chosen}
-        chosen = [known.get(source.input, source) for source in settings.sources]
-    chosen = [source.within(settings) for source in chosen]
+        indexes = map(Entries(configured).find, settings.sources)
+        chosen = [
+            source.within(settings)
+            if index is None
+            else chosen[index].model_copy(update={"input": source.input})
+            for source, index in zip(settings.sources, indexes, strict=True)
+        ]
     if document and "classes" in options:  # Fewer classes than a config's line names is no mistake.
         chosen = [with_shapes_narrowed(source) for source in chosen]
     evidence = settings.evidence.with_snapshots_for(source.incidents for source in chosen)
     return settings.model_copy(update={"sources": chosen, "evidence": evidence})
 
 
+def _not_given(offs: Offs, options: Mapping[str, Any]) -> Offs:
+    return {
+        (kind, name) for kind, name in offs if kind not in options or (name and name not in options[kind])
+    }
+
+
 def _overridden(source: SourceSettings, options: Mapping[str, Any]) -> SourceSettings:
-    cleared: dict[str, Any] = dict.fromkeys(options.keys() & {"model", "classes", "calibration", *FEATURES})
+    cleared: dict[str, Any] = dict.fromkeys(options.keys() & {*WHOLE_VALUES, *FEATURES})
     for kind in SHAPE_KINDS:
         cleared[kind] = {
             name: shape for name, shape in getattr(source, kind).items() if name not in options.get(kind, {})

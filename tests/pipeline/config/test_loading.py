@@ -141,3 +141,22 @@ def test_the_road_config_counts_vehicles_on_any_picture():
 def test_a_config_can_be_read_without_its_cameras_secrets(tmp_path):
     (tmp_path / "c.yaml").write_text("kafka: broker:9092\nsources: ['rtsp://u:${NOT_SET_ANYWHERE}@h/a']")
     assert load_settings(tmp_path / "c.yaml", with_sources=False).kafka.servers == ["broker:9092"]
+
+
+def test_a_source_can_switch_off_a_shared_shape(tmp_path):
+    (config := tmp_path / "site.yaml").write_text(
+        "lines: {a: '0,0,9,9', b: '0,0,9,9'}\nsources:\n- {input: one.mp4, lines: {a: off}}\n- two.mp4\n"
+    )
+    assert [list(source.lines) for source in load_settings(config).sources] == [["b"], ["a", "b"]]
+
+
+def test_a_given_source_finds_its_entry_without_its_login_and_by_any_path(tmp_path, monkeypatch):
+    (config := tmp_path / "site.yaml").write_text(
+        "sources:\n- {input: 'rtsp://north/1', name: north}\n- {input: one.mp4, name: one}\n"
+    )
+    monkeypatch.chdir(tmp_path)
+    given = ["rtsp://admin:secret@north/1", "./one.mp4", "rtsp://north/2"]
+    sources = load_settings(config, {"sources": given}).sources
+    assert [(source.input, source.name) for source in sources] == [
+        *zip(given, ["north", "one", None], strict=True)
+    ]
