@@ -74,6 +74,7 @@ def load_settings(
     if document and "classes" in options:  # Fewer classes than a config's line names is no mistake.
         chosen = [with_shapes_narrowed(source) for source in chosen]
     evidence = settings.evidence.with_snapshots_for(source.incidents for source in chosen)
+    evidence = evidence.with_evidence_for(source.safety for source in chosen)
     return settings.model_copy(update={"sources": chosen, "evidence": evidence})
 
 
