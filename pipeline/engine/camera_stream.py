@@ -9,16 +9,19 @@ from datetime import UTC, datetime
 
 import supervision as sv
 
+from pipeline.config.settings import SourceSettings
 from pipeline.engine.analysis import Settled
 from pipeline.engine.load import LoadMeter
 from pipeline.engine.plan import Job
 from pipeline.engine.stream import RunContext, Stream
+from pipeline.engine.window import Window
 from pipeline.errors import SourceError
 from pipeline.rules.incidents import endings, with_event
 from pipeline.sources.address import Address
 from pipeline.sources.camera.failures import SILENT, LoginError
 from pipeline.sources.camera.feed import CameraFeed, Offline, Online
 from pipeline.sources.frame import Frame
+from pipeline.sources.picture import Picture
 from sinks.errors import OutputError
 from sinks.event import Event, timestamp
 from sinks.evidence.cap import MediaCap
@@ -43,6 +46,7 @@ class CameraStream(Stream):
         record.status, record.error = "interrupted", None
         record.camera = {"state": "connecting", "outages": record.camera.get("outages", 0)}
         self._needs_pictures = self._needs_pictures or bool(settings.video)
+        self.window = Window()
         self._feed = CameraFeed(
             job.location,
             settings.camera_tls,
@@ -50,12 +54,39 @@ class CameraStream(Stream):
             self._evidence.new_reel if settings.evidence.clips else None,
             (record.frames, record.duration_s),
             known_live=record.last_time is not None,
+            on_decoded=self.window.stages["decode"].add,
         )
         self._load = LoadMeter(record.name)
+        self._settings = job.settings
         self._greeting: list[Event] = []
         """Waits for the connection's first frame, and so has a picture."""
         self._ends_s: float | None = None
         self._began_at = self._handed_over_at = time.monotonic()
+
+    @property
+    def job(self) -> Job:
+        return self._job
+
+    @property
+    def settings(self) -> SourceSettings:
+        """As last given. They hold from the next frame on."""
+        return self._settings
+
+    @property
+    def size(self) -> tuple[int, int] | None:
+        width, height = self.record.width, self.record.height
+        return (width, height) if width and height else None
+
+    def reconfigure(self, settings: SourceSettings) -> None:
+        self._settings = settings
+        super().reconfigure(settings)
+
+    def _change(self, settings: SourceSettings) -> None:
+        try:
+            super()._change(settings)
+        except SourceError as error:  # It could not be checked before the picture's size was known.
+            self._settings = self._rulebook.settings
+            log.error("%s keeps its old rules: %s", self.record.name, error)
 
     def _process(self) -> None:
         self._end_incidents()
@@ -128,7 +159,9 @@ class CameraStream(Stream):
         record.error, record.camera = None, record.camera | {"state": "online"}
         data = {"state": "online", "codec": online.codec, "width": view.width, "height": view.height}
         self._greeting = [Event("camera", data=data)]
-        self._conditions.health = "online"  # So that a fault which outlasted the outage is told again.
+        self._rulebook.conditions.health = (
+            "online"  # So that a fault which outlasted the outage is told again.
+        )
 
     def _go_offline(self, offline: Offline) -> None:
         record, reason = self.record, str(offline.error)
@@ -155,8 +188,11 @@ class CameraStream(Stream):
 
     def _analyse(self, frame: Frame) -> None:
         assert self._analysis is not None
-        settled = self._analysis.push(frame)
-        if not self._needs_pictures:
+        window, began = self.window, time.perf_counter()
+        window.still = frame.picture or window.still
+        settled = self._push(frame)
+        window.stages["track"].add(time.perf_counter() - began)
+        if not (self._needs_pictures or window.watched):
             frame.picture = None
         self._publish(settled)
         if self.live:
@@ -172,10 +208,14 @@ class CameraStream(Stream):
         record = self.record
         for frame, scene in settled:
             greeting, self._greeting = self._greeting, []
+            began = time.perf_counter()
             result = self._conclude((frame, scene), frame.picture, greeting)
+            self.window.stages["rules"].add(time.perf_counter() - began)
+            if frame.captured:
+                self.window.stages["total"].add(time.time() - frame.captured.timestamp())
             record.last_time = timestamp(frame.captured) if frame.captured else None
             record.next_track_id = self._analysis.tracker.next_id
-            self._add(result)
+            self._add(result, frame.picture)
 
     def _end_incidents(self) -> None:
         """Those that a crash left open, or that this stop would."""
@@ -187,17 +227,17 @@ class CameraStream(Stream):
     def _announce(self, events: Sequence[Event], moment: datetime | None) -> None:
         """Events that belong to no frame."""
         record = self.record
-        stamped, tally = self._stamped(events, None, record.duration_s, moment)
+        stamped, tally = self._rulebook.stamped(events, None, record.duration_s, moment)
         result = FrameResult(
             record.name, None, record.duration_s, record.duration_s, (record.width or 0, record.height or 0),
-            _no_tracks(), stamped, tally.counts, tally.occupancy, self._shapes,
+            _no_tracks(), stamped, tally.counts, tally.occupancy, self._rulebook.shapes,
         )  # fmt: skip
         self._evidence.attach(result)
-        record.tally = tally
-        self._log_sight(stamped)
-        self._add(result)
+        self._rulebook.count(result)
+        self._add(result, None)
 
-    def _add(self, result: FrameResult) -> None:
+    def _add(self, result: FrameResult, picture: Picture | None) -> None:
+        self.window.show(result, picture)
         for event in result.events:
             self.record.open_incidents = with_event(self.record.open_incidents, event)
         self._results.append(result)
@@ -209,6 +249,7 @@ class CameraStream(Stream):
         record.dropped_frames = earlier.dropped_frames + self._feed.dropped
         if self._analysis:
             record.detector_frames = earlier.detector_frames + self._analysis.detector_frames
+        self.window.count(record.frames - record.dropped_frames, record.detector_frames)
         load = {"detections_per_s": self._load.detections_per_s, "overloaded": self._load.overloaded}
         record.camera = record.camera | load
         self._handed_over_at = time.monotonic()

@@ -59,8 +59,10 @@ class CameraFeed:
         new_reel: Callable[[av.VideoStream], Reel] | None = None,
         after: tuple[int, float] = (0, 0.0),
         known_live: bool = False,
+        on_decoded: Callable[[float], None] = lambda _: None,
     ) -> None:
-        """`after` is the frames and seconds that earlier runs covered."""
+        """`after` is the frames and seconds that earlier runs covered. `on_decoded` times each packet."""
+        self._on_decoded = on_decoded
         self.dropped = 0
         self._request = Request(address, tls, every_picture, new_reel, deque(maxlen=_RECENT_PACKETS))
         self._index, self._end_s = after
@@ -136,7 +138,10 @@ class CameraFeed:
 
         def decode(opened: Opened, packet: av.Packet | None) -> Iterator[tuple[Decoded, Arrival]]:
             nonlocal undecoded_since_s, started
-            for decoded in opened.decoder.decode(packet):
+            began = time.perf_counter()
+            frames = list(opened.decoder.decode(packet))
+            self._on_decoded(time.perf_counter() - began)
+            for decoded in frames:
                 source = inside.pop(round((decoded.stamp_s or 0) / opened.tick_s), None)
                 if source is not None and (started := started or decoded.frame is not None):
                     undecoded_since_s = None
