@@ -3,12 +3,12 @@
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
-from pydantic_core import CoreSchema
 from pydantic_core.core_schema import BeforeValidatorFunctionSchema, ModelFieldsSchema
 
 from pipeline.config.settings import Settings
 
 _REFERENCE = {"type": "string", "pattern": r"\$\{\w+\}"}
+_NOTHING = {"type": "null"}
 
 
 class _AsWritten(GenerateJsonSchema):
@@ -19,16 +19,21 @@ class _AsWritten(GenerateJsonSchema):
         function = getattr(schema["function"]["function"], "__name__", "")
         if function == "_expand":
             return full
+        if full.get("type") == "object":  # Its rules for keys still hold where there are keys.
+            return {keyword: value for keyword, value in full.items() if keyword != "type"}
         return {"anyOf": [full, {"not": {"type": "object"}}]}
 
     def model_fields_schema(self, schema: ModelFieldsSchema) -> JsonSchemaValue:
         section = super().model_fields_schema(schema)
         for key, value in section["properties"].items():
-            default = {"default": value.pop("default")} if value.get("default") is not None else {}
-            section["properties"][key] = {"anyOf": [value, _REFERENCE, {"type": "null"}]} | default
+            default = value.pop("default", None)
+            forms = [form for form in value.get("anyOf", [value]) if form != _NOTHING]
+            section["properties"][key] = {"anyOf": [*forms, _REFERENCE, _NOTHING]}
+            if default is not None:
+                section["properties"][key]["default"] = default
         return section
 
-    def field_title_should_be_set(self, schema: CoreSchema | Any) -> bool:
+    def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
 
