@@ -11,6 +11,16 @@ _LONGEST_GUESS_S = 0.4
 _DOUBTFUL_PATH_S = 10
 
 
+@dataclass(frozen=True, slots=True)
+class EndedTrack:
+    track_id: int
+    label: str
+    box: tuple[float, ...]
+    first_s: float
+    last_s: float
+    confidence: float
+
+
 @dataclass(slots=True, eq=False)
 class Track:
     first_s: float

@@ -5,7 +5,6 @@ gives every frame its boxes, by which time gaps are bridged and doubtful tracks 
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
@@ -16,21 +15,13 @@ from trackers.labels import Labels
 from trackers.matching import match
 from trackers.motion import Motion, known
 from trackers.sightings import Sightings
-from trackers.track import Point, Track
+from trackers.track import EndedTrack, Point, Track
 
 _LOST_S = 2.2
 _DOUBTFUL_LOST_S = 0.4
 _LONGEST_EXTENSION_S = 0.25
-
-
-@dataclass(frozen=True, slots=True)
-class EndedTrack:
-    track_id: int
-    label: str
-    box: tuple[float, ...]
-    first_s: float
-    last_s: float
-    confidence: float
+_STEPS_A_PIXEL, _SCORE_STEPS = 16, 1024
+"""Finer digits are noise, and would double the size of stored tracks."""
 
 
 class Tracker:
@@ -178,7 +169,7 @@ class Tracker:
         class_ids = np.array([track.label_id for track in tracks], int)
         return sv.Detections(
             xyxy=self._in_picture(table[:, 1:5], offset),
-            confidence=table[:, 5].astype(np.float32),
+            confidence=(np.rint(table[:, 5] * _SCORE_STEPS) / _SCORE_STEPS).astype(np.float32),
             class_id=class_ids,
             tracker_id=np.array([track.track_id for track in tracks], int),
             data={"class_name": self._labels.names[class_ids]},
@@ -190,7 +181,13 @@ class Tracker:
         return EndedTrack(track.track_id, label, tuple(box), track.first_s, last_s, confidence)
 
     def _in_picture(self, boxes: np.ndarray, offset: tuple[float, float]) -> np.ndarray:
-        return np.minimum(np.maximum(boxes + offset * 2, 0), self._extent).astype(np.float32)
+        return in_picture(boxes, offset, self._extent)
+
+
+def in_picture(boxes: np.ndarray, offset: tuple[float, float], extent: np.ndarray) -> np.ndarray:
+    """Steadied boxes where the picture shows them. `extent` is its width and height, twice."""
+    placed = np.rint((boxes + offset * 2) * _STEPS_A_PIXEL) / _STEPS_A_PIXEL
+    return np.minimum(np.maximum(placed, 0), extent).astype(np.float32)
 
 
 def _extension_s(step_s: float | None) -> float:

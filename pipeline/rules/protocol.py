@@ -16,7 +16,7 @@ from sinks.event import Event
 if TYPE_CHECKING:
     import supervision as sv
 
-    from trackers.tracker import EndedTrack
+    from trackers.track import EndedTrack
 
 
 @dataclass

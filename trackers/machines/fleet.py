@@ -12,8 +12,7 @@ from trackers.machines.identity import likelihood, paired
 from trackers.machines.kinds import Kind, kind_of
 from trackers.machines.machine import Machine
 from trackers.sightings import Sightings
-from trackers.track import Point, Track
-from trackers.tracker import EndedTrack
+from trackers.track import EndedTrack, Point, Track
 
 _PROOF = 0.6
 _PROOF_HITS = 3

@@ -16,7 +16,7 @@ from pipeline.rules.protocol import Scene
 from trackers.machines.fleet import Fleet
 from trackers.machines.kinds import kind_of
 from trackers.machines.machine import Machine
-from trackers.tracker import Tracker
+from trackers.tracker import Tracker, in_picture
 
 _EVERY_S = 0.3
 _FILE_LOOK_AHEAD_S = 1.8
@@ -92,7 +92,7 @@ class MachineWatch:
         labels = joined(tracks.data["class_name"], [self._fleet.label(machine) for machine, _ in shown])
         scene.tracks = sv.Detections(
             xyxy=joined(tracks.xyxy, self._in_picture(points[:, 1:5], offset)),
-            confidence=joined(tracks.confidence, points[:, 5]),
+            confidence=joined(tracks.confidence, points[:, 5].round(3)),
             class_id=joined(tracks.class_id, [machine.track.label_id for machine, _ in shown]),
             tracker_id=joined(tracks.tracker_id, [machine.track.track_id for machine, _ in shown]),
             data={"class_name": labels, **dict(zip(_MEASURES, measures.T, strict=True))},
@@ -134,4 +134,4 @@ class MachineWatch:
         self._stirring, self._measured_s, self._others = Stirring(), -math.inf, []
 
     def _in_picture(self, boxes: np.ndarray, offset: tuple[float, float]) -> np.ndarray:
-        return np.clip(boxes + offset * 2, 0, self._size * 2)
+        return in_picture(boxes, offset, np.array(self._size * 2))
