@@ -21,10 +21,14 @@ class InBackground:
             self._writes.popleft().result()
         self._writes.append(self._thread.submit(self._sink.write, copy(result)))
 
+    def wait(self) -> None:
+        """Until the sink has had every result."""
+        while self._writes:
+            self._writes.popleft().result()
+
     def close(self) -> None:
         self._thread.shutdown()
         try:
-            while self._writes:
-                self._writes.popleft().result()
+            self.wait()
         finally:
             self._sink.close()

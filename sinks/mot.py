@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from sinks.checkpoint import FileMark, mark_of
 from sinks.errors import writing
 from sinks.result import FrameResult
 
@@ -23,6 +24,11 @@ class MotText:
                 f"{score:.3f},-1,-1,-1\n"
                 for track_id, (x1, y1, x2, y2), score in rows
             )
+
+    def checkpoint(self) -> FileMark:
+        with writing(self._path):
+            self._file.flush()
+        return mark_of(self._path)
 
     def close(self) -> None:
         with writing(self._path):

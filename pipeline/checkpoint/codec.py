@@ -8,7 +8,8 @@ members but not their order.
 import json
 import zlib
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
 from datetime import datetime, timedelta
 from enum import Enum
 from fractions import Fraction
@@ -20,6 +21,13 @@ import numpy as np
 from pipeline.checkpoint.names import find, name_of, slots_of
 from sinks.checkpoint import CheckpointError
 
+
+def _done(result: Any) -> Future[Any]:
+    future: Future[Any] = Future()
+    future.set_result(result)
+    return future
+
+
 _ATOMS = frozenset({type(None), bool, int, float, str})
 _MAPPINGS: dict[str, Any] = {kind.__name__: kind for kind in (dict, Counter, OrderedDict, defaultdict)}
 _VALUES: dict[type, tuple[Callable[[Any], Iterable[Any]], Callable[..., Any]]] = {
@@ -30,17 +38,21 @@ _VALUES: dict[type, tuple[Callable[[Any], Iterable[Any]], Callable[..., Any]]] =
     datetime: (lambda value: (value.isoformat(),), datetime.fromisoformat),
     timedelta: (lambda value: (value.days, value.seconds, value.microseconds), timedelta),
     Fraction: (lambda value: (value.numerator, value.denominator), Fraction),
+    Future: (lambda value: (value.result(),), _done),
     MethodType: (lambda value: (value.__func__, value.__self__), MethodType),
 }
 """Immutable types: how to take each apart, and how to put it together."""
 _MAKERS = {kind.__name__: make for kind, (_, make) in _VALUES.items()}
 _LARGE_BYTES = 250_000
-"""Larger arrays are masks and maps, which compress well and quickly."""
+_SAMPLE_BYTES = 16_000
 
 
-def encode(value: Any) -> bytes:
-    """Raises `CheckpointError` for anything that is not plain data, such as a file or a user's own class."""
-    encoder = _Encoder()
+def encode(value: Any, outside: Sequence[object] = ()) -> bytes:
+    """Raises `CheckpointError` for anything that is not plain data, such as a file or a user's own class.
+
+    Objects in `outside` are only referred to. `decode` is given their counterparts.
+    """
+    encoder = _Encoder(outside)
     try:
         tree = json.dumps(encoder.node(value), separators=(",", ":"), check_circular=False)
     except RecursionError:
@@ -48,10 +60,10 @@ def encode(value: Any) -> bytes:
     return b"".join([tree.encode(), b"\n", *encoder.buffers])
 
 
-def decode(data: bytes) -> Any:
+def decode(data: bytes, outside: Sequence[object] = ()) -> Any:
     try:
         tree, _, buffers = data.partition(b"\n")
-        return _Decoder(buffers).value(json.loads(tree))
+        return _Decoder(buffers, outside).value(json.loads(tree))
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError, zlib.error) as error:
         raise CheckpointError("it is damaged") from error
 
@@ -59,11 +71,11 @@ def decode(data: bytes) -> Any:
 class _Encoder:
     """A node is an atom, or a list that starts with a tag. Mutable objects are numbered as they are met."""
 
-    def __init__(self) -> None:
+    def __init__(self, outside: Sequence[object]) -> None:
         self.buffers: list[bytes] = []
         self._length = 0
-        self._numbers: dict[int, int] = {}
-        self._met: list[Any] = []
+        self._numbers = {id(value): number for number, value in enumerate(outside)}
+        self._met = list(outside)
         """Kept alive, so that no id is used twice."""
 
     def node(self, value: Any) -> Any:
@@ -118,7 +130,9 @@ class _Encoder:
         return ["array", dtype, array.shape, order, *self._buffer(array.tobytes(order))]
 
     def _buffer(self, data: bytes) -> tuple[int, int, bool]:
-        if packed := len(data) > _LARGE_BYTES:
+        # Masks and maps compress well and quickly. Pictures do neither.
+        sample = memoryview(data)[len(data) // 2 :][:_SAMPLE_BYTES] if len(data) > _LARGE_BYTES else b""
+        if packed := bool(sample) and len(zlib.compress(sample, 1)) < _SAMPLE_BYTES / 10:
             data = zlib.compress(data, 1)
         self.buffers.append(data)
         self._length += len(data)
@@ -126,9 +140,9 @@ class _Encoder:
 
 
 class _Decoder:
-    def __init__(self, buffers: bytes) -> None:
+    def __init__(self, buffers: bytes, outside: Sequence[object]) -> None:
         self._buffers = buffers
-        self._met: list[Any] = []
+        self._met: list[Any] = list(outside)
 
     def value(self, node: Any) -> Any:
         if type(node) is not list:

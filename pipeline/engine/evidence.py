@@ -20,31 +20,38 @@ Cut = Callable[[float, Path], tuple[Path, float] | None]
 
 
 class Evidence:
-    def __init__(self, settings: EvidenceSettings, out: Path, folder: MediaFolder) -> None:
+    def __init__(self, settings: EvidenceSettings, out: Path, folder: MediaFolder, repeatable: bool) -> None:
+        """`repeatable` names hold no event id, so that a file's frames get the same ones in every run."""
+        self._repeatable = repeatable
         self.cut: Cut = lambda *_: None
-        self._settings = settings
+        self.settings = settings
         self._out = out
         self._folder = folder
 
     def new_reel(self, stream: av.VideoStream) -> Reel:
         return Reel(
             stream,
-            self._settings.pre_roll_s,
-            self._settings.post_roll_s,
+            self.settings.pre_roll_s,
+            self.settings.post_roll_s,
             lambda clip: self._folder.save(clip.path, clip.write, clip.byte_count),
         )
 
     def attach(self, result: FrameResult) -> None:
-        result.events = [self._with_evidence(result, event) for event in result.events]
+        result.events = [
+            self._with_evidence(
+                result, event, f"{event.frame}-{number}" if self._repeatable else event.id[:8]
+            )
+            for number, event in enumerate(result.events)
+        ]
 
-    def _with_evidence(self, result: FrameResult, event: Event) -> Event:
-        snapshot = event.type in (self._settings.snapshots or ()) and result.pixels is not None
-        clip = event.type in (self._settings.clips or ())
+    def _with_evidence(self, result: FrameResult, event: Event, unique: str) -> Event:
+        snapshot = event.type in (self.settings.snapshots or ()) and result.pixels is not None
+        clip = event.type in (self.settings.clips or ())
         if not (snapshot or clip) or not self._folder.has_room():
             return event
         when = time_stem(event.time) if event.time else f"{result.media_s:010.3f}s"
         kind = re.sub(r"[^\w-]", "_", event.type)[:40]
-        stem = self._folder.path / f"{when}-{kind}-{event.id[:8]}"
+        stem = self._folder.path / f"{when}-{kind}-{unique}"
         named: dict[str, object] = {}
         if snapshot:
             path, held = stem.with_name(f"{stem.name}.jpg"), copy(result)

@@ -1,46 +1,64 @@
-"""A file as a stream: no frame is lost, and a later run can continue it.
+"""A file, or a camera's segments, as a stream: no frame is lost, and a later run can continue it.
 
-Results depend only on the footage and settings. So a file is continued by analysing it again from its
-start and keeping only the events past the last committed frame, which also rewrites its video whole.
+Results depend only on the footage and settings. So a source is continued by analysing it again from its
+last checkpoint, or else from its start, and keeping only the events past the last committed frame.
 """
 
 import logging
-from collections.abc import Iterable
-from contextlib import closing
+import time
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing, suppress
 from copy import copy
+from dataclasses import replace
+from datetime import UTC
 from pathlib import Path
 
+from pipeline.checkpoint.catch_up import catch_up
+from pipeline.checkpoint.saved import Saved, proof_of
+from pipeline.engine import joining
 from pipeline.engine.analysis import Settled
-from pipeline.engine.file_clips import FileClips
+from pipeline.engine.file_outputs import EvidenceTap, ImageTap, MotTap, VideoTap
 from pipeline.engine.pictures import LOOK_AHEAD_BYTES, WaitingPictures
 from pipeline.engine.plan import Job
 from pipeline.engine.stream import Batch, RunContext, Stream
+from pipeline.engine.taps import Tap, TappedSource
+from pipeline.errors import SourceError
 from pipeline.rules.sight_log import SightLog
 from pipeline.rules.tally import Tally
-from pipeline.sources.files import ImageFile, VideoFile
-from pipeline.sources.frame import Source
+from pipeline.sources.address import Address
+from pipeline.sources.files import ImageFile, Reach
+from pipeline.sources.footage import Footage, Place
+from pipeline.sources.frame import Frame
 from pipeline.sources.inputs import is_image
-from sinks.background import InBackground
-from sinks.mot import MotText
-from sinks.video.writer import AnnotatedImage, AnnotatedVideo
+from sinks.checkpoint import CheckpointError
+from sinks.store.database import Segment
 
 log = logging.getLogger(__name__)
 
+CHECKPOINT_EVERY_S = 3.0
+"""Of work, not of footage."""
 _FRAMES_A_BATCH = 32
+
+Frames = Generator[Frame, None, None]
 
 
 def wanted_outputs(job: Job, video: bool, mot: bool) -> list[str]:
-    assert isinstance(job.location, Path)
+    assert not isinstance(job.location, Address)
     picture = [".jpg" if is_image(job.location) else ".mp4"] if video else []
     return [job.record.name + suffix for suffix in picture + [".mot.txt"] * mot]
 
 
 def has_work(job: Job, outputs: Iterable[str], duration_s: float | None, out: Path) -> bool:
     record = job.record
-    covered = record.complete or (
+    read = record.complete or (job.growing and record.status in ("ok", "partial"))
+    covered = (read and record.segments >= len(job.segments)) or (
         duration_s is not None and record.status == "ok" and record.duration_s >= duration_s - 1e-6
     )
     return not covered or any(name not in record.outputs or not (out / name).exists() for name in outputs)
+
+
+class _StoppedError(Exception):
+    """The run was stopped on the way back to a checkpoint."""
 
 
 class FileStream(Stream):
@@ -53,101 +71,242 @@ class FileStream(Stream):
         self._path = job.location
         self._outputs = outputs
         self._threads = threads
-        self._committed = job.record
+        self._room = LOOK_AHEAD_BYTES // sharers
         self._needs_pictures = self._needs_pictures or any(not name.endswith(".txt") for name in outputs)
-        self._pictures = WaitingPictures(
-            LOOK_AHEAD_BYTES // sharers, lambda: self._open(every_picture=True).frames()
-        )
-        self._closing.callback(self._pictures.close)
-        self.record.frames, self.record.duration_s, self.record.tally = 0, 0.0, Tally()
-        self.record.sight = SightLog()
-        self.record.status, self.record.error, self.record.complete, self.record.outputs = (
-            "interrupted",
-            None,
-            False,
-            (),
-        )
+        self._footage = self._new_footage(self._needs_pictures or job.record.every_frame)
+        self._footage.report = self._note_segment
+        self._since: tuple[Place | None, Reach] = None, "seek"
+        self._pictures = self._new_pictures()
+        self._closing.callback(lambda: self._pictures.close())
+        self._catching_up = False
+        self._next_index = 0
+        self._latest: Frame | None = None
+        """The last frame that is decoded whatever the outputs, with its picture."""
+        self._saved_at: float | None = time.monotonic()
+        """None where this source's state cannot be saved."""
+        self._checkpoint: bytes | None = None
+        self._segments: list[Segment] = []
 
-    def _open(self, every_picture: bool) -> Source:
-        if is_image(self._path):
-            return ImageFile(self._path)
-        return VideoFile(self._path, every_picture, self._threads, self._job.settings.start)
+        self._committed, record = job.record, self.record
+        record.frames, record.duration_s, record.tally, record.sight = 0, 0.0, Tally(), SightLog()
+        record.status, record.error, record.complete, record.outputs = "interrupted", None, False, ()
 
     def _process(self) -> None:
         record, duration_s = self.record, self._context.settings.duration
-        source = self._open(self._needs_pictures or record.every_frame)
-        analysis, ended = None, False
-        with closing(source.frames()) as frames:
+        with suppress(_StoppedError), closing(self._resumed() or self._from_start()) as frames:
             for frame in frames:
                 if self._context.stop.is_set():
-                    return  # Tracks stay open, so that a later run gives the same events as an unbroken one.
-                if analysis is None:
+                    self._save()  # Tracks stay open, so that a later run gives an unbroken one's events.
+                    return
+                if self._analysis is None:
                     assert frame.picture is not None
-                    analysis = self._start(frame.picture.view)
-                    self._open_sinks()
+                    self._start(frame.picture.view)
                 elif (
                     duration_s and frame.time_s >= duration_s - 1e-6 and frame.index >= self._committed.frames
                 ):
-                    record.stops = tuple(sorted({*record.stops, frame.index}))
-                    break
-                elif frame.index in record.stops:
-                    self._publish(analysis.flush())
-                settled = self._push(frame)
-                if self._needs_pictures:
-                    self._pictures.hold(frame)
-                else:
-                    frame.picture = None
-                self._publish(settled)
+                    self._end(complete=False)
+                    return
+                elif frame.after_break or frame.index in record.stops:
+                    self._publish(self._analysis.flush())
+                self._analyse(frame)
+            if self._job.growing:
+                self._save()
+                self._close()
             else:
-                ended = True
-        assert analysis is not None
-        # One commit holds the closing events and the stop that explains them.
-        self._publish(analysis.flush(), hand_over=False)
-        record.complete = ended
+                self._end(complete=True)
+
+    def _analyse(self, frame: Frame) -> None:
+        settled = self._push(frame)
+        self._next_index = frame.index + 1
+        if not frame.optional:
+            self._latest = Frame(
+                frame.index, frame.time_s, frame.end_s, frame.picture, bookmark=frame.bookmark
+            )
+        self._hold(frame)
+        self._publish(settled)
+        if self._saved_at is not None and time.monotonic() - self._saved_at >= CHECKPOINT_EVERY_S:
+            self._save()
+            self._hand_over()
+
+    def _end(self, complete: bool) -> None:
+        """End all tracks. One commit holds the closing events, and the stop that explains them."""
+        assert self._analysis is not None
+        record, joined = self.record, bool(self._job.segments)
+        self._publish(self._analysis.flush(), hand_over=False)
+        if joined or not complete:
+            record.stops = tuple(sorted({*record.stops, self._next_index}))
+        if joined:
+            self._save(Place(copy(self._footage.progress)) if complete else None)
+        elif complete:
+            self._checkpoint = b""
         for tap in self._taps:
             tap.finish()
-        self._closing.close()
-        record.status, record.error = ("partial", source.damage) if source.damage else ("ok", None)
-        record.outputs = tuple(
-            sorted(
-                {
-                    *self._outputs,
-                    *(self._committed.outputs if record.frames == self._committed.frames else ()),
-                }
-            )
-        )
-        if source.damage:
-            log.warning("%s: %s.", record.input, source.damage)
+        self._close()
+        record.complete = complete
 
-    def _open_sinks(self) -> None:
-        if not is_image(self._path):
-            clips = self._closing.enter_context(closing(FileClips(self._path, self._evidence.new_reel)))
-            self._evidence.cut = clips.cut
+    def _close(self) -> None:
+        self._closing.close()
+        record, damage, earlier = self.record, self._footage.damage, self._committed
+        record.status, record.error = ("partial", damage) if damage else ("ok", None)
+        record.outputs = tuple(
+            sorted({*self._outputs, *(earlier.outputs * (record.frames == earlier.frames))})
+        )
+        if damage and damage != earlier.error:
+            log.warning("%s: %s.", record.input, damage)
+
+    def _from_start(self) -> Frames:
+        if is_image(self._path):
+            return ImageFile(self._path).frames()
+        begun = self._job.segments[: self._committed.segments + 1] if self._committed.frames else ()
+        skipped = dict(self.record.skipped)
+        if gone := next(
+            (path for at, path in enumerate(begun) if at not in skipped and not path.exists()), None
+        ):
+            raise SourceError(
+                f"it must be analysed again from its start, but {gone} is gone. "
+                "Put that back, or give the later segments a new --out."
+            )
+        if self._job.checkpoint or self._committed.outputs:
+            self._checkpoint = b""  # Which is committed at once, and with it that the outputs are not whole.
+        self._pictures = self._new_pictures()
+        return self._footage.frames()
+
+    def _resumed(self) -> Frames | None:
+        """The frames after the checkpoint, with everything as it was then. None if there is no going back."""
+        if not self._job.checkpoint:
+            return None
+        try:
+            saved = Saved.unpack(self._job.checkpoint, self._made_with(), self._outside())
+            earlier = saved.rules.record
+            with self._open_taps((earlier.width, earlier.height), saved.rules.shapes, saved.taps) as taps:
+                self._catching_up = True
+                frames, place, reach = catch_up(self._footage, saved, lambda: self._new_viewer(saved))
+                self._closing.enter_context(taps.pop_all())
+        except CheckpointError as error:
+            log.info(
+                "%s is analysed again from its start, past its checkpoint: %s.", self.record.input, error
+            )
+            return None
+        finally:
+            self._catching_up = False
+        self._since, self._next_index = (place, reach), saved.next_index
+        self._analysis, self._rulebook = saved.analysis, saved.rules
+        self._closing.callback(saved.analysis.cancel)
+        for name in ("frames", "detector_frames", "duration_s", "width", "height", "tally", "sight"):
+            setattr(self.record, name, getattr(earlier, name))
+        self._rulebook.record, self._saved_at = self.record, time.monotonic()
+        if not self._job.segments:
+            log.info("%s continues from %.1f s.", self.record.input, earlier.duration_s)
+        return frames
+
+    def _new_viewer(self, saved: Saved) -> Callable[[Frame], None]:
+        self._pictures = self._new_pictures()
+
+        def view(frame: Frame) -> None:
+            self._latest = self._latest if frame.optional else frame
+            if waiting := saved.analysis.see_again(frame):
+                self._hold(waiting)
+
+        return view
+
+    def _save(self, ending: Place | None = None) -> None:
+        """Make a checkpoint, which goes with the next batch."""
+        analysis, latest = self._analysis, self._latest
+        if analysis is None or latest is None or latest.bookmark is None or self._saved_at is None:
+            return
+        first = min((latest, *list(analysis.waiting)[:1]), key=lambda frame: frame.index)
+        assert isinstance(first.bookmark, Place)
+        taps = {tap.name: tap.checkpoint() for tap in self._taps}
+        saved = Saved(
+            first.bookmark, ending, self._next_index, proof_of(latest),
+            analysis.without_pictures(), self._rulebook, taps,
+        )  # fmt: skip
+        try:
+            self._checkpoint, self._saved_at = (
+                saved.pack(self._made_with(), self._outside()),
+                time.monotonic(),
+            )
+        except CheckpointError as error:
+            log.info("If %s is interrupted, it starts over: %s.", self.record.input, error)
+            self._checkpoint, self._saved_at = b"", None
+
+    def _made_with(self) -> dict[str, object]:
+        parts = {
+            key: part for key, part in self.record.fingerprint.items() if key not in ("content", "stamp")
+        }
+        return parts | {"every_frame": self.record.every_frame, "own_rules": len(self._context.rules)}
+
+    def _outside(self) -> list[object]:
+        return [self._job.model, self._job.model.pool, self._job.settings]
+
+    def _new_footage(self, every_picture: bool) -> Footage:
+        paths, settings = self._job.segments or [self._path], self._job.settings
+        start, skipped = settings.start and settings.start.astimezone(UTC), dict(self.record.skipped)
+        return Footage(paths, every_picture, self._threads, start, settings.tzinfo, self._beat, skipped)
+
+    def _new_pictures(self) -> WaitingPictures:
+        def decode_again() -> Frames:
+            if is_image(self._path):
+                return ImageFile(self._path).frames()
+            return self._new_footage(every_picture=True).frames(*self._since)
+
+        return WaitingPictures(self._room, decode_again)
+
+    def _new_taps(self, source: TappedSource) -> list[Tap]:
+        # From here on, outputs that were whole are being written again.
+        kept = tuple(name for name in self._committed.outputs if name not in self._outputs)
+        self._committed = replace(self._committed, outputs=kept)
+        taps: list[Tap] = [EvidenceTap(self._evidence, self._media, self._footage, self._beat)]
         for name in self._outputs:
             path = self._context.out / name
             if name.endswith(".mp4"):
-                self._add_sink(InBackground(AnnotatedVideo(path, self._threads)))
+                taps.append(VideoTap(path, self._threads, self._next_s))
             else:
-                self._add_sink(AnnotatedImage(path) if name.endswith(".jpg") else MotText(path))
+                taps.append(ImageTap(path) if name.endswith(".jpg") else MotTap(path))
+        return taps + super()._new_taps(source)
+
+    def _next_s(self) -> float | None:
+        return self._analysis.waiting[0].time_s if self._analysis and self._analysis.waiting else None
+
+    def _beat(self) -> None:
+        self.pulse += 1
+        if self._catching_up and self._context.stop.is_set():
+            raise _StoppedError
+
+    def _note_segment(self, position: int, media_s: float, problem: str | None) -> None:
+        if self._job.segments:
+            path = self._job.segments[position]
+            self._segments.append(joining.segment(self.record.name, position, path, media_s, problem))
+
+    def _hold(self, frame: Frame) -> None:
+        if self._needs_pictures:
+            self._pictures.hold(frame)
+        else:
+            frame.picture = None
 
     def _publish(self, settled: list[Settled], hand_over: bool = True) -> None:
         assert self._analysis is not None
-        self.record.detector_frames = self._analysis.detector_frames
+        record, committed = self.record, self._committed
+        record.detector_frames = self._analysis.detector_frames
         for frame, scene in settled:
-            result = self._conclude(
-                (frame, scene), self._pictures.take(frame) if self._needs_pictures else None
-            )
-            if frame.index >= self._committed.frames:
+            picture = self._pictures.take(frame) if self._needs_pictures else None
+            result = self._conclude((frame, scene), picture)
+            if frame.index >= committed.frames:
                 self._results.append(result)
+            elif record.frames == committed.frames:
+                # Another version may have seen other things. Counts stay the sums of the stored events.
+                record.tally, record.sight = committed.tally, committed.sight
             if hand_over and (self._context.images or frame.index % _FRAMES_A_BATCH == 0):
                 self._hand_over()
 
     def _hand_over(self, last: bool = False) -> None:
-        if self.record.frames >= self._committed.frames:
-            super()._hand_over(last)
-        elif last:  # Stopped while catching up: the store stands, but the files are now shorter.
+        record = copy(self.record)
+        if self._job.segments:
+            record.segments = max(self._footage.progress.position, self._committed.segments)
+        if record.frames < self._committed.frames:  # Still catching up, so what is stored stands.
             record = copy(self._committed)
-            record.outputs = tuple(set(record.outputs) - set(self._outputs))
             if self.record.status == "failed":
                 record.status, record.error = self.record.status, self.record.error
-            self._context.hand_over(Batch([], record, last))
+        results, checkpoint, segments = self._results, self._checkpoint, self._segments
+        self._results, self._checkpoint, self._segments = [], None, []
+        self._context.hand_over(Batch(results, record, last, checkpoint, segments))

@@ -12,6 +12,7 @@ from pipeline.engine.stream import Batch
 from sinks.delivery.dispatch import Dispatch
 from sinks.errors import writing
 from sinks.event_log import EventLog
+from sinks.site_csv import SiteCsv
 from sinks.store import Store
 from sinks.store.retention import expire
 from sinks.traffic_csv import TrafficCsv
@@ -44,6 +45,8 @@ class Ledger:
             self._log = EventLog(self._store, rotate_bytes, daily=rotate and bool(settings.retention_days))
             resources.callback(self._log.close)
             self._traffic = TrafficCsv(self._store)
+            self._site = SiteCsv(self._store)
+            resources.callback(self._site.close)
             resources.callback(self.release_reserve)
             with writing(out):
                 self._reserve.write_bytes(bytes(_RESERVE_BYTES))
@@ -56,10 +59,13 @@ class Ledger:
         now = time.monotonic()
         events = [event for batch in batches for result in batch.results for event in result.events]
         self._unsaved |= {batch.record.name: batch.record for batch in batches}
+        checkpoints = {b.record.name: b.checkpoint for b in batches if b.checkpoint is not None}
+        segments = [segment for batch in batches for segment in batch.segments]
         overdue = self._unsaved and now - self._saved_at > _RECORDS_EVERY_S
         try:
-            if events or overdue or any(batch.last for batch in batches):
-                self._store.commit(events, {name: record.to_data() for name, record in self._unsaved.items()})
+            if events or checkpoints or segments or overdue or any(batch.last for batch in batches):
+                records = {name: record.to_data() for name, record in self._unsaved.items()}
+                self._store.commit(events, records, checkpoints, segments)
                 self.records |= self._unsaved
                 self._unsaved, self._saved_at = {}, now
             if events:
@@ -67,6 +73,7 @@ class Ledger:
                 self._log.catch_up()
             if any(event.type == "traffic" for event in events):
                 self._traffic.catch_up()
+            self._site.follow(events)
             if self._retention_days and now >= self._expire_at:
                 more = expire(self._store, time.time() - self._retention_days * 86_400)
                 self._log.drop_expired()

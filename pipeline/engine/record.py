@@ -28,6 +28,10 @@ class SourceRecord:
     """Whether the end of the file was reached."""
     stops: tuple[int, ...] = ()
     """Frames before which `--duration` ended all tracks. A longer run ends them there again."""
+    segments: int = 0
+    """How many files of a joined source were read to their end."""
+    skipped: tuple[tuple[int, str], ...] = ()
+    """The positions and problems of those that could not be read in their turn, and so never will be."""
     outputs: tuple[str, ...] = ()
     """The video and MOT files that were written whole."""
 
@@ -42,6 +46,8 @@ class SourceRecord:
 
     next_track_id: int = 1
     open_incidents: dict[str, dict[str, Any]] = field(default_factory=dict)
+    machines: dict[str, Any] = field(default_factory=dict)
+    """A camera's machines and their day so far, for a restart to carry on with."""
     last_time: str | None = None
     camera: dict[str, Any] = field(default_factory=dict)
     """The state of a camera's connection, and its load."""
@@ -52,6 +58,7 @@ class SourceRecord:
             "tally": Tally(**data["tally"]),
             "sight": SightLog(**data.get("sight", {})),
             "stops": tuple(data["stops"]),
+            "skipped": tuple(map(tuple, data.get("skipped", ()))),
             "outputs": tuple(data["outputs"]),
         }
         return cls(**data | restored)

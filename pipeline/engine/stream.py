@@ -4,7 +4,7 @@ import logging
 import threading
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from copy import copy
 from dataclasses import dataclass
@@ -26,11 +26,13 @@ from pipeline.rules.protocol import Rule
 from pipeline.sources.address import Address
 from pipeline.sources.frame import Frame
 from pipeline.sources.picture import Picture, View
+from sinks.checkpoint import CheckpointError
 from sinks.errors import OutputError
 from sinks.event import Event
 from sinks.evidence.cap import MediaCap
 from sinks.evidence.folder import MediaFolder
 from sinks.result import FrameResult, Shape, Sink
+from sinks.store.database import Segment
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +44,10 @@ class Batch:
     results: Sequence[FrameResult]
     record: SourceRecord
     last: bool = False
+    checkpoint: bytes | None = None
+    """Takes the place of the source's earlier one. Empty where that is only to be dropped."""
+    segments: Sequence[Segment] = ()
+    """Those of a joined source that were reached, or found damaged."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +83,9 @@ class Stream(ABC):
         self._closing = ExitStack()
         self._media = MediaFolder(context.out, job.record.name, cap)
         self._closing.callback(self._media.close)
-        self._evidence = Evidence(context.settings.evidence, context.out, self._media)
+        self._evidence = Evidence(
+            context.settings.evidence, context.out, self._media, repeatable=not self.live
+        )
 
     def run(self) -> None:
         """Process the source. Its failure becomes its status; only a failure of the outputs is raised."""
@@ -114,7 +122,7 @@ class Stream(ABC):
     def _start(self, view: View) -> Analysis:
         """Set up the analysis, rules and taps, which need the picture's size."""
         record, size = self.record, (view.width, view.height)
-        self._rulebook.lay_out(size)
+        self._rulebook.lay_out(size, self.live)
         self._analysis = Analysis(
             self._job.model,
             size,
@@ -123,22 +131,32 @@ class Stream(ABC):
             record.every_frame,
             self.live,
             record.next_track_id,
+            self._job.settings.machines,
+            record.machines,
         )
         self._closing.callback(self._analysis.cancel)
-        source = TappedSource(
-            record.name,
-            self._context.out,
-            self._rulebook.settings,
-            size,
-            self._rulebook.shapes,
-            isinstance(self._job.location, Address),
-        )
-        for make in self._context.taps:
-            if tap := make(source):
-                self._taps.append(tap)
-                self._closing.callback(tap.close)
-                tap.open(None)
+        self._closing.enter_context(self._open_taps(size, self._rulebook.shapes))
         return self._analysis
+
+    def _new_taps(self, source: TappedSource) -> list[Tap]:
+        return [tap for make in self._context.taps if (tap := make(source))]
+
+    def _open_taps(
+        self, size: tuple[int, int], shapes: tuple[Shape, ...], states: Mapping[str, Any] | None = None
+    ) -> ExitStack:
+        """From the start, or from the `states` of a checkpoint. Returns what closes them."""
+        camera = isinstance(self._job.location, Address)
+        source = TappedSource(
+            self.record.name, self._context.out, self._rulebook.settings, size, shapes, camera
+        )
+        self._taps = self._new_taps(source)
+        if states is not None and any(tap.name not in states for tap in self._taps):
+            raise CheckpointError("this run has an output that the earlier one lacked")
+        with ExitStack() as opened:
+            for tap in self._taps:
+                opened.callback(tap.close)
+                tap.open(None if states is None else states[tap.name])
+            return opened.pop_all()
 
     def _masks(self) -> list[Polygon]:
         return [shape.points for shape in self._rulebook.shapes if shape.kind == "mask"]
@@ -163,7 +181,7 @@ class Stream(ABC):
         frame, scene = settled
         result = self._rulebook.apply(frame.index, scene, news)
         result.pixels = picture
-        if result.events and frame.index >= self._job.record.frames:  # Earlier events are stored already.
+        if result.events:  # Also for those stored already, since a crash may have lost their files.
             self._evidence.attach(result)
         for sink in self._sinks:
             sink.write(result)

@@ -24,6 +24,11 @@ class TappedSource:
 class Tap:
     """Override what you need. Every hook runs on the source's own thread, and holds it up meanwhile."""
 
+    @property
+    def name(self) -> str:
+        """What its state is kept under."""
+        return type(self).__qualname__
+
     def open(self, state: Any) -> None:
         """Called first, and the place to touch files.
 

@@ -2,6 +2,7 @@
 
 import statistics
 from collections import deque
+from copy import copy
 
 _GLITCH_STEPS = 4
 """A stamp this few frames behind is out of order, rather than a restart."""
@@ -14,6 +15,11 @@ class Clock:
         self._steps: deque[float] = deque(maxlen=15)
         self._offset_s: float | None = None
         self._time_s: float | None = None
+
+    def copy(self) -> "Clock":
+        twin = copy(self)
+        twin._steps = self._steps.copy()
+        return twin
 
     @property
     def step_s(self) -> float:

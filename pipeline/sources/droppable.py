@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from copy import copy
 
 import av
 
@@ -26,6 +27,11 @@ class DroppablePackets:
         self._longest_gap = _LONGEST_GAP_S / float(stream.time_base or 1)
         self._kept: deque[int] = deque(maxlen=8)
         self._top_layer = 0
+
+    def copy(self) -> "DroppablePackets":
+        twin = copy(self)
+        twin._kept = self._kept.copy()
+        return twin
 
     def shown_before(self, packet: av.Packet) -> int | None:
         """For a packet that can be dropped, the pts of the kept frame shown next. Call in stream order."""

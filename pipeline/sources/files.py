@@ -1,10 +1,12 @@
 """Video files and images as sources."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from dataclasses import dataclass
+from datetime import datetime, timedelta, tzinfo
 from itertools import chain, pairwise
 from pathlib import Path
+from typing import Literal
 
 import av
 from av.container import InputContainer
@@ -14,12 +16,31 @@ from detectors.errors import DetectorError
 from detectors.images import read_image
 from pipeline.errors import SourceError
 from pipeline.sources.clock import Clock
-from pipeline.sources.decoder import DECODER_OPTIONS, MAX_PIXELS, Decoded, Decoder
+from pipeline.sources.decoder import DECODER_OPTIONS, MAX_PIXELS, Decoded, Decoder, Entry
 from pipeline.sources.frame import Frame
+from pipeline.sources.packets import PacketMark, read_packets
 from pipeline.sources.picture import Picture, View
+from pipeline.sources.start_time import start_of
+from sinks.checkpoint import CheckpointError
 
 _TEXT_FORMATS = {"tty", "bin", "xbin", "idf", "adf"}  # FFmpeg can render text as video.
 _USUAL_BYTES_A_SECOND = 250_000
+_PACKETS_A_BOOKMARK = 10
+_LONGEST_LEAD = 300
+"""Packets within which a keyframe must come out of the decoder."""
+
+Reach = Literal["seek", "count", "decode"]
+"""How to get to a bookmark, from the quickest way to the surest."""
+
+
+@dataclass(frozen=True)
+class Bookmark:
+    """A keyframe from which decoding can go on as if it had come from the start."""
+
+    index: int
+    entry: Entry
+    clock: Clock
+    view: View
 
 
 class ImageFile:
@@ -38,13 +59,23 @@ class ImageFile:
 
 class VideoFile:
     def __init__(
-        self, path: Path, every_picture: bool = True, threads: int = 1, start: datetime | None = None
+        self,
+        path: Path,
+        every_picture: bool = True,
+        threads: int = 1,
+        zone: tzinfo | None = None,
+        pulse: Callable[[], None] = lambda: None,
     ) -> None:
+        """`zone` is that of the recorder's clock. `pulse` is called for every packet read."""
         self._path = path
         self._every_picture = every_picture
         self._threads = threads
-        self._start = start
+        self._zone = zone
+        self._pulse = pulse
+        self.stated_start: datetime | None = None
+        """Known from the first frame on. It may lack a zone."""
         self.damage: str | None = None
+        self.cut_short = False
 
     def stated_duration_s(self) -> float:
         """The length that the header claims. Where it claims none, a guess from the file's size."""
@@ -55,23 +86,31 @@ class VideoFile:
         except SourceError:
             return 0.0
 
-    def frames(self) -> Generator[Frame, None, None]:
+    def frames(self, since: Bookmark | None = None, reach: Reach = "seek") -> Generator[Frame, None, None]:
+        """Raises `CheckpointError` if the bookmark cannot be reached that way."""
+        first_index = since.index if since else 0
+        bookmark = since if first_index and reach != "decode" else None
         with self.opened() as (container, stream):
             decoder = Decoder(stream, self._threads, self._every_picture)
-            clock = Clock(decoder.nominal_step_s)
-            start = self._start or _recorded_start(container)
-            view, end_s = None, 0.0
-            pairs = pairwise(chain(self._decode(container, stream, decoder), [None]))
-            for index, (decoded, following) in enumerate(pairs):
+            clock = bookmark.clock.copy() if bookmark else Clock(decoder.nominal_step_s)
+            stated = self.stated_start = start_of(self._path, container.metadata, self._zone)
+            start = stated if stated and stated.tzinfo else None
+            view, end_s = bookmark.view if bookmark else None, 0.0
+            decoding = self._decode(container, stream, decoder, bookmark.entry if bookmark else None, reach)
+            pairs = pairwise(chain(decoding, [None]))
+            for index, (decoded, following) in enumerate(pairs, bookmark.index if bookmark else 0):
                 assert decoded is not None
-                time_s = clock.place(decoded.stamp_s, following and following.stamp_s)
-                end_s = time_s + clock.duration(decoded.stated_duration_s)
                 picture = None
                 if decoded.frame is not None:
                     view = view or View.of(decoded.frame, stream.sample_aspect_ratio)
                     picture = Picture(decoded.frame, view)
-                captured = start and start + timedelta(seconds=time_s)
-                yield Frame(index, time_s, end_s, picture, decoded.optional, captured)
+                    if decoded.entry:
+                        bookmark = Bookmark(index, decoded.entry, clock.copy(), view)
+                time_s = clock.place(decoded.stamp_s, following and following.stamp_s)
+                end_s = time_s + clock.duration(decoded.stated_duration_s)
+                if index >= first_index:
+                    captured = start and start + timedelta(seconds=time_s)
+                    yield Frame(index, time_s, end_s, picture, decoded.optional, captured, bookmark)
 
             if view is None:
                 raise SourceError(
@@ -80,17 +119,33 @@ class VideoFile:
                 )
             stated_s = None if container.format.name == "mpegts" else _stream_duration_s(stream)
             if stated_s and end_s < stated_s - max(1.0, 0.001 * stated_s):
+                self.cut_short = True
                 self.damage = (
                     f"the file stops at {end_s:.1f} s of {stated_s:.1f} s; the readable part was processed"
                 )
             elif decoder.damaged:
                 self.damage = "some frames are damaged; the readable part was processed"
 
-    @staticmethod
-    def _decode(container: InputContainer, stream: av.VideoStream, decoder: Decoder) -> Iterator[Decoded]:
+    def _decode(
+        self,
+        container: InputContainer,
+        stream: av.VideoStream,
+        decoder: Decoder,
+        entry: Entry | None,
+        reach: Reach,
+    ) -> Iterator[Decoded]:
+        first, mark_from = entry.packet if entry else None, 0
+        if entry:
+            decoder.enter(entry)
         try:
-            for packet in container.demux(stream):
-                yield from decoder.decode(packet)
+            for number, packet in read_packets(container, stream, first, reach == "seek", self._pulse):
+                mark = None
+                if packet.is_keyframe and number >= mark_from:
+                    mark = first if first and not mark_from else PacketMark.of(number, packet)
+                    mark_from = number + _PACKETS_A_BOOKMARK
+                yield from decoder.decode(packet, mark)
+                if first and number == first.number + _LONGEST_LEAD and decoder.is_entering:
+                    raise CheckpointError("its keyframe cannot be decoded alone")
         except av.FFmpegError:
             decoder.damaged += 1
         yield from decoder.decode(None)
@@ -140,12 +195,3 @@ def _stream_duration_s(stream: av.VideoStream) -> float | None:
     except (KeyError, ValueError):
         return None
     return hours * 3600 + minutes * 60 + seconds - (stream.start_time or 0) * float(stream.time_base or 0)
-
-
-def _recorded_start(container: InputContainer) -> datetime | None:
-    try:
-        start = datetime.fromisoformat(container.metadata["creation_time"])
-    except (KeyError, ValueError):
-        return None
-    # A time with no zone would be a guess, and recorders with no clock write their epoch.
-    return start if start.tzinfo and 1990 < start.year < 2200 else None

@@ -20,6 +20,10 @@ class Frame:
     optional: bool = False
     """Analysis must do without this picture, so that results are the same whether or not it was decoded."""
     captured: datetime | None = None
+    bookmark: object = None
+    """From where its source can decode it again."""
+    after_break: bool = False
+    """Whether footage is missing between the segment before and this frame."""
 
 
 class Source(Protocol):

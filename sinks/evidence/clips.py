@@ -74,13 +74,18 @@ class Reel:
         self._bytes = 0
         self.latest_s = float("-inf")
         self._open_clips: list[Clip] = []
-        self._last_cut: tuple[float, float, Path] | None = None
+        self.last_cut: tuple[float, float, str] | None = None
+        """The times of the latest clip's event and first frame, and its name."""
         self._closed = False
         self._lock = threading.Lock()
 
     @property
     def is_cutting(self) -> bool:
         return bool(self._open_clips)
+
+    @property
+    def earliest_s(self) -> float:
+        return self._groups[0][0][0] if self._groups else self.latest_s
 
     def add(self, time_s: float, packet: av.Packet) -> None:
         with self._lock:
@@ -105,7 +110,7 @@ class Reel:
         with self._lock:
             if not self._groups:
                 return None
-            if self._last_cut is None or not 0 <= time_s - self._last_cut[0] <= _SHARED_FOR_S:
+            if self.last_cut is None or not 0 <= time_s - self.last_cut[0] <= _SHARED_FOR_S:
                 groups = list(self._groups)
                 while len(groups) > 1 and groups[1][0][0] <= time_s - self._pre_roll_s:
                     del groups[0]
@@ -113,10 +118,10 @@ class Reel:
                 path = stem.with_name(stem.name + self._suffix)
                 size = sum(packet.size for _, packet in packets)
                 self._open_clips.append(Clip(path, time_s, packets, size, self._template))
-                self._last_cut = time_s, packets[0][0], path
+                self.last_cut = time_s, packets[0][0], path.name
                 self._save_finished()
-            _, start_s, path = self._last_cut
-            return path, max(0.0, time_s - start_s)
+            _, start_s, name = self.last_cut
+            return stem.with_name(name), max(0.0, time_s - start_s)
 
     def close(self) -> None:
         """No more packets will come, so clips end here, and later ones at once."""

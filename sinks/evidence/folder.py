@@ -34,6 +34,8 @@ class MediaFolder:
 
     def __init__(self, out: Path, name: str, cap: MediaCap | None) -> None:
         self.path = out / MEDIA_FOLDER / name
+        self.latest: str | None = None
+        """The name of the file last saved."""
         self._cap = cap
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="media")
         self._waiting_bytes = 0
@@ -56,10 +58,19 @@ class MediaFolder:
         return False
 
     def save(self, path: Path, write: Callable[[Path], object], held_bytes: int) -> None:
-        """`held_bytes` is the memory that `write` holds until it has run."""
+        """`held_bytes` is the memory that `write` holds until it has run. An existing file is kept."""
+        if path.exists():
+            self.latest = path.name
+            return
         with self._changed:
             self._waiting_bytes += held_bytes
         self._thread.submit(self._write, path, write, held_bytes)
+
+    def wait(self) -> None:
+        """Until everything is saved."""
+        self._thread.submit(int).result()
+        if self._failure:
+            raise self._failure
 
     def admit(self, finished: Path, path: Path) -> None:
         with writing(path):
@@ -86,6 +97,7 @@ class MediaFolder:
                 self.path.mkdir(parents=True, exist_ok=True)
                 write(partial)
             self.admit(partial, path)
+            self.latest = path.name
         except Exception as error:
             with suppress(OSError):
                 partial.unlink()

@@ -24,6 +24,17 @@ class StoredEvent(NamedTuple):
     body: str
 
 
+class Segment(NamedTuple):
+    """One file of a joined source."""
+
+    source: str
+    position: int
+    path: str
+    digest: str
+    media_s: float
+    problem: str | None
+
+
 class Store:
     """One connection, for one thread at a time. Open another for each thread or process."""
 
@@ -75,8 +86,17 @@ class Store:
         rows = self.rows(query, parameters)
         return rows[0][0] if rows else None
 
-    def commit(self, events: Sequence[Event], records: Mapping[str, Mapping[str, Any]]) -> None:
-        """Add events, together with the state of the sources that they leave behind."""
+    def commit(
+        self,
+        events: Sequence[Event],
+        records: Mapping[str, Mapping[str, Any]],
+        checkpoints: Mapping[str, bytes] | None = None,
+        segments: Sequence[Segment] = (),
+    ) -> None:
+        """Add events, together with the state of the sources that they leave behind.
+
+        An empty checkpoint drops the source's earlier one.
+        """
         with self.transaction() as connection:
             connection.executemany(
                 "INSERT INTO events (id, source, type, rule, label, time, media_s, body) "
@@ -87,6 +107,31 @@ class Store:
                 "INSERT INTO sources VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET record = excluded.record",
                 [(name, json.dumps(record)) for name, record in records.items()],
             )
+            for name, state in (checkpoints or {}).items():
+                connection.execute("DELETE FROM checkpoints WHERE source = ?", (name,))
+                if state:
+                    connection.execute("INSERT INTO checkpoints VALUES (?, ?)", (name, state))
+            connection.executemany(
+                "REPLACE INTO segments VALUES (?, ?, CAST(? AS TEXT), ?, ?, CAST(? AS TEXT))",
+                [
+                    # File names need not be valid Unicode.
+                    (source, position, os.fsencode(path), digest, media_s, problem and os.fsencode(problem))
+                    for source, position, path, digest, media_s, problem in segments
+                ],
+            )
+
+    def checkpoint(self, source: str) -> bytes | None:
+        return self.value("SELECT state FROM checkpoints WHERE source = ?", (source,))
+
+    def segments(self, source: str) -> list[Segment]:
+        query = (
+            "SELECT position, CAST(path AS BLOB), digest, media_s, CAST(problem AS BLOB) "
+            "FROM segments WHERE source = ? ORDER BY position"
+        )
+        return [
+            Segment(source, position, os.fsdecode(path), digest, media_s, problem and os.fsdecode(problem))
+            for position, path, digest, media_s, problem in self.rows(query, (source,))
+        ]
 
     def records(self) -> list[dict[str, Any]]:
         return [json.loads(text) for (text,) in self.rows("SELECT record FROM sources ORDER BY rowid")]

@@ -56,10 +56,10 @@ def test_a_sink_that_fails_on_an_events_frame_loses_no_event(clip, tmp_path, unb
 def test_nothing_is_stored_after_a_commit_that_failed(clip, tmp_path, unbroken, monkeypatch):
     commit, failures = Store.commit, [1]
 
-    def fail_once(store, events, records):
+    def fail_once(store, events, *rest):
         if events and failures and failures.pop():
             disk_is_full(store.path)
-        commit(store, events, records)
+        commit(store, events, *rest)
 
     monkeypatch.setattr(Store, "commit", fail_once)
     with pytest.raises(scenewatch.OutputError):

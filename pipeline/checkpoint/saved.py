@@ -1,0 +1,70 @@
+"""What a file's checkpoint holds, and whether this run may use it."""
+
+import hashlib
+import json
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pipeline.checkpoint.codec import decode, encode
+from pipeline.checkpoint.names import PACKAGES
+from pipeline.sources.footage import Place
+from pipeline.sources.frame import Frame
+from sinks.checkpoint import CheckpointError
+from sinks.video.overlay import even_size
+
+Proof = tuple[int, float, int]
+"""A frame's index and time, and a checksum of its picture."""
+
+
+@dataclass(frozen=True)
+class Saved:
+    place: Place
+    """At or before every frame that must be decoded again."""
+    ending: Place | None
+    """After the last segment, if nothing of that is needed any more."""
+    next_index: int
+    proof: Proof
+    analysis: Any
+    rules: Any
+    taps: dict[str, Any]
+
+    def pack(self, settings: Mapping[str, object], outside: Sequence[object]) -> bytes:
+        body = encode(self, outside)
+        return b"\n".join([code_version(), _digest(settings), b"%08x" % zlib.crc32(body), body])
+
+    @classmethod
+    def unpack(cls, data: bytes, settings: Mapping[str, object], outside: Sequence[object]) -> "Saved":
+        version, digest, checksum, body, *_ = *data.split(b"\n", 3), b"", b"", b""
+        if version != code_version():
+            raise CheckpointError("another version of Scenewatch wrote it")
+        if digest != _digest(settings):
+            raise CheckpointError("it was made with other settings")
+        if checksum != b"%08x" % zlib.crc32(body) or not isinstance(saved := decode(body, outside), cls):
+            raise CheckpointError("it is damaged")
+        return saved
+
+
+def proof_of(frame: Frame) -> Proof:
+    assert frame.picture is not None
+    view, checksum = frame.picture.view, 0
+    for plane in frame.picture.planes(even_size((view.width, view.height))):
+        checksum = zlib.crc32(plane.data, checksum)
+    return frame.index, frame.time_s, checksum
+
+
+@cache
+def code_version() -> bytes:
+    """State is the attributes of classes, and any change to the code may change what those mean."""
+    root, digest = Path(__file__).parents[2], hashlib.sha256()
+    for package in PACKAGES:
+        for path in sorted((root / package).rglob("*.py")):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:16].encode()
+
+
+def _digest(settings: Mapping[str, object]) -> bytes:
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16].encode()
