@@ -1,12 +1,14 @@
 """The progress bar and the closing table. Users' names are always printed as text, never as markup."""
 
+from __future__ import annotations
+
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -15,7 +17,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from pipeline.engine.run import Run
+if TYPE_CHECKING:  # A replay prints the table without loading the analysis.
+    from pipeline.engine.run import Run
 
 _STATUS_STYLES = {"ok": "green", "partial": "yellow", "interrupted": "yellow", "failed": "red"}
 _MOST_ROWS = 60

@@ -1,16 +1,17 @@
 """Everything that a run can be told. docs/configuration.md describes each key."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import AwareDatetime, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AwareDatetime, BeforeValidator, Field, PrivateAttr, field_validator, model_validator
 
 from pipeline.config.batch import BatchSettings
 from pipeline.config.calibration import Calibration
 from pipeline.config.delivery import DeliverySettings
+from pipeline.config.history import HistorySettings
 from pipeline.config.media import MediaSettings
 from pipeline.config.road import Carriageway, IncidentSettings, TrafficSettings
 from pipeline.config.section import Name, Names, Section, expand
@@ -87,6 +88,7 @@ class Settings(SceneSettings, DeliverySettings, MediaSettings, BatchSettings):
     out: Path | None = None
     video: bool | None = None
     mot: bool = False
+    history: HistorySettings = HistorySettings()
     duration: Annotated[float, Field(gt=0)] | None = None
 
     every_frame: bool = False
@@ -95,3 +97,15 @@ class Settings(SceneSettings, DeliverySettings, MediaSettings, BatchSettings):
     runtime: Annotated[Literal["auto", "openvino", "torch"], Lower] = "auto"
     device: Annotated[str, Lower] = "auto"
     precision: Annotated[Literal["auto", "int8", "bf16", "f16", "f32"], Lower] = "auto"
+
+    _from_options: frozenset[str] = PrivateAttr(frozenset())
+
+    @property
+    def from_options(self) -> frozenset[str]:
+        """The keys that were given apart from the config. A replay's config need not repeat them."""
+        return self._from_options
+
+    def with_options_noted(self, keys: Iterable[str]) -> Self:
+        noted = self.model_copy()
+        noted._from_options = frozenset(keys)
+        return noted
