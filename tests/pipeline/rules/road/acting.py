@@ -73,7 +73,9 @@ def scenes(actors, seconds, rate=5, conditions=lambda time_s: Conditions(), star
             if last or actor.waypoints[-1][0] <= time_s + 1.001 / rate
         ]
         captured = start and start + timedelta(seconds=time_s)
-        yield Scene(time_s, SIZE, tracks, ended, conditions(time_s), time_s + 1 / rate, captured, last=last)
+        yield Scene(
+            time_s, SIZE, tracks, ended, {}, conditions(time_s), time_s + 1 / rate, captured, last=last
+        )
 
 
 def events_from(rules, footage):
