@@ -15,7 +15,8 @@ _TIME = (
 )
 _IN_NAME = re.compile(rf"{_DATE}(?:[-_. T]{{1,2}})?{_TIME}(?=[^/]*$)", re.IGNORECASE)
 _UNDER_DATE = re.compile(
-    rf"{_DATE}/(?P<camera>(?:[^/]+/){{0,2}}?)(?:\d\d/)?(?=\d\d[-_.:h]\d\d[-_.:m]\d\d){_TIME}(?=[^/]*$)",
+    rf"{_DATE}/(?P<camera>(?:[^/]+/){{0,2}}?)(?:(?<=/dav/)\d\d/)?"
+    rf"(?=\d\d[-_.:h]\d\d[-_.:m]\d\d){_TIME}(?=[^/]*$)",
     re.IGNORECASE,
 )
 """As Dahua's cards and motionEye have it: 2027-01-03/08-15-00.mp4."""

@@ -15,7 +15,7 @@ from pipeline.sources.recorder_names import named_time
 _DATE_FOLDER = re.compile(r"(?<=/)(?:19|20)\d\d[-_./]?[01]\d[-_./]?[0-3]\d/")
 _VARYING = re.compile(
     r"(?P<kept>\d+(?:\.\d+){3}|(?i:cam(?:era)?|ch(?:annel)?)[-_ ]?\d+)"  # An address, or a channel.
-    r"|\[.*?\]|\d\d[-.]\d\d[-.]\d\d(?:[-.]\d\d)*|\d{4,6}(?=[FR]$)"
+    r"|\[.*?\]|\d{4}[-_.]\d\d[-_.]\d\d|\d\d[-.]\d\d[-.]\d\d(?:[-.]\d\d)*|\d{4,6}(?=[FR]$)"
     r"|(?<![A-Za-z\d])(?:[\dA-F]{4,}|(?=[a-f]*\d)[\da-f]{4,})(?![A-Za-z\d])|\d{3,}"
 )
 """What follows the time and differs between one camera's files: flags, end times, counters and hashes."""

@@ -7,8 +7,6 @@ from itertools import count
 from types import SimpleNamespace
 from unittest.mock import patch
 
-import av
-
 from pipeline.config.settings import Settings, SourceSettings
 from pipeline.engine import file_stream
 from pipeline.engine.models import Model
@@ -81,19 +79,3 @@ def attempt(
         file_stream.FileStream(job, context, list(outputs), threads, 1).run()
     model.pool.close()
     return Attempt(job, batches, after.events if after else [], detector.calls)
-
-
-def timing(video):
-    """Every frame's time and duration. They must all decode."""
-    with av.open(f"file:{video}") as container:
-        packets = [packet for packet in container.demux(video=0) if packet.size]
-        decoded = [
-            frame for packet in (*packets, None) for frame in container.streams.video[0].decode(packet)
-        ]
-    assert len(decoded) == len(packets)
-    assert not any(frame.is_corrupt for frame in decoded)
-    return [(packet.pts, packet.duration) for packet in packets]
-
-
-def media(out):
-    return {path.name: path.read_bytes() for path in (out / "media").glob("*/*")}

@@ -10,8 +10,9 @@ import pytest
 
 from pipeline.engine.file_stream import has_work
 from pipeline.engine.joining import join
+from tests.comparing import media, timing
 from tests.footage import traffic, write_clip
-from tests.pipeline.engine.crashing import attempt, media, timing
+from tests.pipeline.engine.crashing import attempt
 from tests.pipeline.engine.test_resuming import EVERYTHING, assert_same, with_checkpoints
 
 RATE = 10

@@ -12,8 +12,9 @@ import pytest
 from pipeline.checkpoint import saved
 from pipeline.engine import file_stream
 from sinks.event import Event
+from tests.comparing import media, timing
 from tests.footage import write_clip
-from tests.pipeline.engine.crashing import attempt, media, timing
+from tests.pipeline.engine.crashing import attempt
 
 EVERYTHING = {
     "outputs": ("clip.mp4", "clip.mot.txt"),

@@ -1,0 +1,38 @@
+"""How one results folder differs from another, ids aside. Shared by tests and benchmarks."""
+
+import json
+
+import av
+
+from tests.audit import stored
+
+
+def timing(video):
+    """Every frame's time and duration. They must all decode."""
+    with av.open(f"file:{video}") as container:
+        stream, times, decoded = container.streams.video[0], [], 0
+        for packet in container.demux(stream):
+            decoded += sum(not frame.is_corrupt for frame in stream.decode(packet))
+            times += [(packet.pts, packet.duration)] * bool(packet.size)
+    assert decoded == len(times)
+    return times
+
+
+def media(out):
+    return {path.name: path.read_bytes() for path in (out / "media").glob("*/*")}
+
+
+def differences(out, other):
+    ours, theirs = _contents(out), _contents(other)
+    return [f"{part} differs" for part in sorted(ours | theirs) if ours.get(part) != theirs.get(part)]
+
+
+def _contents(out):
+    events = [json.loads(body) | {"id": None} for body in stored(out)]
+    return {
+        "events": sorted(events, key=lambda event: event["source"]),
+        "summary": json.loads((out / "summary.json").read_text("utf-8"))["sources"],
+        "media": media(out),
+        **{path.name: timing(path) for path in out.glob("*.mp4")},
+        **{path.name: path.read_bytes() for path in (*out.glob("*.mot.txt"), *out.glob("traffic.csv"))},
+    }
