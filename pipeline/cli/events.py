@@ -9,7 +9,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, BinaryIO
@@ -70,7 +70,7 @@ def events(
         raise UsageError(f"--since {since} is not before --until {until}. Swap them.")
     as_csv = form is Format.csv if form else output is not None and output.suffix.lower() == ".csv"
     with open_store(folder) as store:
-        _check_sources(store, source or [])
+        known_sources(store, source)
         with _opened(output, as_csv) as file, suppress(KeyboardInterrupt) if follow else nullcontext():
             table = EventCsv(file) if as_csv else None
             for bodies in _pages(store, wanted, last, follow):
@@ -81,12 +81,13 @@ def events(
                 file.flush()
 
 
-def moment(text: str, now: datetime) -> str:
-    """The timestamp for an age or an ISO 8601 time, which is local unless it names an offset."""
+def moment(text: str, now: datetime, zone: tzinfo | None = None) -> str:
+    """The timestamp for an age or an ISO 8601 time, which is in `zone` or local unless it has an offset."""
     try:
         if age := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhd])", text.strip()):
             return timestamp(now - timedelta(**{_UNITS[age[2]]: float(age[1])}))
-        return timestamp(datetime.fromisoformat(text.strip().upper()))
+        given = datetime.fromisoformat(text.strip().upper())
+        return timestamp(given.replace(tzinfo=given.tzinfo or zone))
     except (ValueError, OverflowError, OSError):
         raise UsageError(
             f"{text!r} is not a time. Write 2027-01-03, 2027-01-03T08:00Z, or an age such as 15m, 2h or 7d."
@@ -99,12 +100,13 @@ def _names(given: list[str] | None) -> list[str]:
     return sorted({name.strip() for text in texts for name in (text, *text.split(","))})
 
 
-def _check_sources(store: Store, given: list[str]) -> None:
+def known_sources(store: Store, given: list[str] | None) -> list[str]:
     known = {name for (name,) in store.rows("SELECT name FROM sources")}
-    for name in (part.strip() for text in given if text not in known for part in text.split(",")):
+    for name in (part.strip() for text in given or () if text not in known for part in text.split(",")):
         if name not in known:
             hint = nearest_name(name, known) or " summary.json lists them."
             raise UsageError(f"{store.path.parent} has no source {name!r}.{hint}")
+    return [name for name in _names(given) if name in known]
 
 
 def _pages(store: Store, wanted: Filter, last: int | None, follow: bool) -> Iterator[list[str]]:

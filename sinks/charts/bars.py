@@ -43,7 +43,7 @@ def bar_chart(
     for value in range(0, int(top) + 1, step):
         y = base - height * value / top
         parts.append(tag("line", x1=0, x2="100%", y1=y, y2=y, class_="grid"))
-        parts.append(tag("text", _short(value), x=-6, y=y + 4, text_anchor="end"))
+        parts.append(tag("text", _short(value, top), x=-6, y=y + 4, text_anchor="end"))
     for (start, end), name, values in zip(pairwise(axis.edges), axis.names, bins, strict=False):
         left, right = axis.percent(start), axis.percent(end)
         place = f'x="{left + 0.08 * (right - left):.2f}%" width="{0.84 * (right - left):.2f}%"'
@@ -60,5 +60,7 @@ def bar_chart(
     return tag("div", drawing, legend(key) if len(key) > 1 or len(colours) > 1 else None, class_="chart bars")
 
 
-def _short(value: int) -> str:
-    return f"{value / 1e6:g}M" if value >= 1e6 else f"{value / 1e3:g}k" if value >= 1e4 else f"{value:,}"
+def _short(value: int, top: float) -> str:
+    if value and top >= 1e4:
+        return f"{value / 1e6:g}M" if top >= 1e6 else f"{value / 1e3:g}k"
+    return f"{value:,}"

@@ -86,6 +86,20 @@ def counts_over_time(store: Store, wanted: Filter, edges: Sequence[float]) -> di
     return counts
 
 
+def counts_over_footage(store: Store, wanted: Filter, edges: Sequence[float]) -> dict[Kind, list[int]]:
+    """The same for the matches that have no time, between even `edges` that start at second 0."""
+    counts: dict[Kind, list[int]] = {}
+    for stretch, key in _stretches(store, wanted):
+        query = (
+            f"SELECT min(CAST(media_s / :step AS INTEGER), :last), count(*) FROM {stretch} "
+            "AND time IS NULL AND media_s >= 0 GROUP BY 1"
+        )
+        for index, count in store.rows(query, key | {"step": float(edges[1]), "last": len(edges) - 2}):
+            kind = Kind._make(key[name] for name in Kind._fields)
+            counts.setdefault(kind, [0] * (len(edges) - 1))[index] += count
+    return counts
+
+
 def time_span(store: Store, source: str | None = None) -> tuple[float, float] | None:
     """The Unix times of the first and the last event that has one."""
     stretches = (

@@ -5,6 +5,19 @@ FORMAT_VERSION = 1
 DIRECTION = "json_extract(body, '$.data.direction')"
 """A query must spell it exactly so to use the indexes."""
 
+
+def number(key: str, body: str = "body") -> str:
+    """SQL for a number in an event's `data`. Users' own rules may put anything there."""
+    value = f"json_extract({body}, '$.data.{key}')"
+    return f"CASE WHEN {value} BETWEEN -1e15 AND 1e15 THEN {value} END"
+
+
+def _lane(row: str) -> str:
+    direction = f"CAST(json_extract({row}.body, '$.data.direction') AS TEXT)"
+    line, label = f"ifnull({row}.rule, 'line')", f"ifnull({row}.label, 'unknown')"
+    return f"{row}.source, {line}, ifnull({direction}, 'any'), {label}"
+
+
 SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE events (
@@ -36,6 +49,25 @@ CREATE TRIGGER note_kind AFTER INSERT ON events BEGIN
         SELECT 1 FROM kinds WHERE type = new.type AND rule IS new.rule AND label IS new.label
         AND direction IS json_extract(new.body, '$.data.direction')
     );
+END;
+
+-- What a report needs of each crossing. Parsing a million bodies would take it several times as long.
+CREATE TABLE crossings (
+    source TEXT, line TEXT, direction TEXT, label TEXT, position INTEGER,
+    unix_ms INTEGER, media_ms INTEGER, crossed_ms INTEGER, speed_kmh REAL,
+    PRIMARY KEY (source, line, direction, label, position)
+) WITHOUT ROWID;
+CREATE TRIGGER note_crossing AFTER INSERT ON events WHEN new.type = 'crossing' BEGIN
+    INSERT INTO crossings VALUES (
+        {_lane("new")}, new.position,
+        round((julianday(new.time) - 2440587.5) * 86400000),
+        round(ifnull(new.media_s, 0) * 1000),
+        round(coalesce({number("crossed_s", "new.body")}, new.media_s, 0) * 1000),
+        {number("speed_kmh", "new.body")}
+    );
+END;
+CREATE TRIGGER forget_crossing AFTER DELETE ON events WHEN old.type = 'crossing' BEGIN
+    DELETE FROM crossings WHERE (source, line, direction, label, position) = ({_lane("old")}, old.position);
 END;
 
 CREATE TABLE sources (name TEXT PRIMARY KEY, record TEXT NOT NULL);
