@@ -75,7 +75,7 @@ def load_settings(
         chosen = [with_shapes_narrowed(source) for source in chosen]
     evidence = settings.evidence.with_snapshots_for(source.incidents for source in chosen)
     evidence = evidence.with_evidence_for(source.safety for source in chosen)
-    return settings.model_copy(update={"sources": chosen, "evidence": evidence})
+    return settings.model_copy(update={"sources": chosen, "evidence": evidence}).with_options_noted(options)
 
 
 def _not_given(offs: Offs, options: Mapping[str, Any]) -> Offs:
