@@ -1,0 +1,1 @@
+"""The web console: live pictures, drawing rules, reviewing events, and the API behind them."""

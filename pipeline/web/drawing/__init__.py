@@ -1,0 +1,1 @@
+"""Drawing rules: shapes as the page exchanges them, and their way into the config."""

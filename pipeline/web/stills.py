@@ -1,0 +1,46 @@
+"""Single pictures of a source, as JPEG."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from pipeline.errors import SourceError
+from pipeline.sources.files import ImageFile, VideoFile
+from pipeline.sources.inputs import is_image
+from pipeline.sources.picture import Picture, View
+
+_MOST_FRAMES = 600
+
+
+def fitted(size: tuple[int, int], longest: int) -> tuple[int, int]:
+    """Even, and never enlarged."""
+    scale = min(1.0, longest / max(size))
+    return max(2, round(size[0] * scale / 2) * 2), max(2, round(size[1] * scale / 2) * 2)
+
+
+def jpeg(image: np.ndarray, quality: int = 80) -> bytes:
+    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+def still_of(picture: Picture, longest: int) -> bytes:
+    return jpeg(picture.bgr(fitted((picture.view.width, picture.view.height), longest)), 88)
+
+
+def picture_at(file: str, media_s: float) -> Picture | None:
+    """None if the file is not on this machine any more, or cannot be read there."""
+    path = Path(file)
+    with suppress(SourceError, av.FFmpegError):
+        if is_image(path):
+            return next(ImageFile(path).frames()).picture
+        with VideoFile(path).opened() as (container, stream):
+            first = stream.start_time or 0
+            stamp = first + round(media_s / float(stream.time_base or 1))
+            if media_s:
+                container.seek(stamp, stream=stream)
+            for _, frame in zip(range(_MOST_FRAMES), container.decode(stream), strict=False):
+                if frame.pts is None or frame.pts >= stamp - 1:
+                    return Picture(frame, View.of(frame, stream.sample_aspect_ratio))
+    return None
