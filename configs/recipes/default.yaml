@@ -10,6 +10,7 @@ epochs: 300
 min_steps: 0            # more epochs are added to reach this many steps, unless you set the length yourself
 batch: 16               # over all devices
 accumulate_to: 64       # images for each step of the optimiser
+replays: 0              # site on one device: extra steps for its head, on recent batches, after each step
 sum_over_batch: true    # multiply the loss by the images in a step, as YOLOv5 and YOLOv7 do
 loss_gains: {}          # extra factors by the loss term's name, such as {class: 2}
 

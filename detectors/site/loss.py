@@ -15,13 +15,14 @@ from detectors.site.vit import PATCH
 _CELLS_AN_OBJECT = 12
 _FINE_UP_TO, _COARSE_FROM = 64, 36
 """The square root of a box's area, in pixels. Between the two, both maps answer for it."""
+_LEGIBLE = 18
 _BOX_GAIN = 2.0
 
 
 def dense_losses(cells: Cells, targets: Targets) -> dict[str, Tensor]:
     wanted = torch.zeros_like(cells.logits)
     counted = torch.ones_like(wanted[..., 0])
-    box_loss, objects_seen = cells.boxes.sum() * 0, 0
+    box_loss, objects_seen = cells.boxes.sum() * 0, 0.0
     for image, (logits, boxes) in enumerate(zip(cells.logits.detach(), cells.boxes, strict=True)):
         counted[image, targets.in_ignored_region(image, cells.places[:, :2])] = 0
         objects = targets.objects(image)
@@ -37,20 +38,27 @@ def dense_losses(cells: Cells, targets: Targets) -> dict[str, Tensor]:
         chosen = (fitness >= least) & (fitness > 0)
         owner, cell = chosen.nonzero(as_tuple=True)
         wanted[image, cell, objects.class_ids[owner]] = overlap[owner, cell]
-        counted[image, cell] = 1
+        worth = _worth(objects)
+        counted[image, cell] = worth[owner].sqrt()
 
         # Every cell on an object learns its box, which teaches far more from one picture than a dozen do.
-        weight = _shares(nearness) + _shares(chosen.float())
+        weight = (_shares(nearness) + _shares(chosen.float())) * worth[:, None]
         owner, cell = weight.nonzero(as_tuple=True)
         box_loss = (
             box_loss + (weight[owner, cell] / 2 * giou_loss(_valid(boxes[cell]), objects.boxes[owner])).sum()
         )
-        objects_seen += len(objects.boxes)
+        objects_seen += float(worth.sum())
 
     focus = (cells.logits.sigmoid() - wanted).square() * counted[..., None]
     class_loss = (focus * binary_cross_entropy_with_logits(cells.logits, wanted, reduction="none")).sum()
     total = max(objects_seen, len(wanted))
     return {"class": class_loss / (total * _CELLS_AN_OBJECT / 2), "box": _BOX_GAIN * box_loss / total}
+
+
+def _worth(objects: Targets) -> Tensor:
+    """Specks and crowds are most of the boxes, and would otherwise drown out the one machine in a picture."""
+    crowd = (objects.class_ids[:, None] == objects.class_ids).sum(dim=1)
+    return (area(sides(objects.boxes)).sqrt() / _LEGIBLE).clamp(0.1, 1).square() / crowd.sqrt()
 
 
 def _nearness(boxes: Tensor, places: Tensor) -> Tensor:

@@ -35,7 +35,7 @@ class SiteModel(PaperModel):
                     own[row] = theirs[known.index(name)]
 
     def cells(self, images: Tensor) -> Cells:
-        return self.head(self.backbone["trunk"](images), images)
+        return self.head(self.features(images), images)
 
     def candidates(self, images: Tensor) -> Tensor:
         full = self.cells(images)
@@ -47,6 +47,12 @@ class SiteModel(PaperModel):
         return vote(best_rows(full.logits.sigmoid(), full.boxes), best_rows(half.logits.sigmoid(), restored))
 
     def losses(self, images: Tensor, targets: Targets) -> dict[str, Tensor]:
-        cells = self.cells(images)
+        return self.head_losses(self.features(images), images, targets)
+
+    def features(self, images: Tensor) -> Tensor:
+        return self.backbone["trunk"](images)
+
+    def head_losses(self, features: Tensor, images: Tensor, targets: Targets) -> dict[str, Tensor]:
+        cells = self.head(features, images)
         with torch.autocast(images.device.type, enabled=False):
             return dense_losses(cells, targets)

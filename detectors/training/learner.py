@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 
 import torch
@@ -14,11 +14,13 @@ from torch.nn.parallel import DistributedDataParallel
 from detectors.errors import DetectorError
 from detectors.paper.losses.wise_iou import WiseIoU
 from detectors.paper.model import PaperModel
+from detectors.site.model import SiteModel
 from detectors.training.batches import Batch
 from detectors.training.ema import WeightAverage
 from detectors.training.hardware import fast_dtype
 from detectors.training.optimisers import make_optimisers
 from detectors.training.plan import Plan
+from detectors.training.replay import Replay
 from detectors.training.schedule import Schedule
 from detectors.training.team import Team
 
@@ -42,6 +44,8 @@ class Learner:
         ]
         self._wise_losses = [part for part in model.modules() if isinstance(part, WiseIoU)]
         self._skipped = 0
+        replays = plan.recipe.replays and team.size == 1  # Other processes would not hear of these steps.
+        self._replay = Replay(model) if replays and isinstance(model, SiteModel) else None
 
     def step(self, batches: Iterator[Batch], schedule: Schedule) -> dict[str, float]:
         """One step of the optimiser. Returns the loss terms, or nothing if it had to be skipped."""
@@ -56,6 +60,10 @@ class Learner:
                 for name, term in self._backward(batch).items():
                     totals[name] = totals.get(name, 0) + term.detach() / passes
         applied = self._apply_gradients()
+        for _ in range(self._plan.recipe.replays if self._replay and applied else 0):
+            assert self._replay is not None
+            self._backward_from(self._replay.losses)
+            self._apply_gradients()
         self.average.update(schedule.step)
         return {name: float(total) for name, total in totals.items()} if applied else {}
 
@@ -101,10 +109,18 @@ class Learner:
             loss.fit_to_run(schedule.total_steps * self._plan.passes_per_step)
 
     def _backward(self, batch: Batch) -> dict[str, Tensor]:
-        plan, device = self._plan, self._team.device
+        device = self._team.device
         images = batch.images.to(device, non_blocking=True).permute(0, 3, 1, 2) / 255
+        targets = batch.targets.to(device)
+        terms = self._backward_from(lambda: (self._shared or self.model)(images, targets))
+        if self._replay:
+            self._replay.keep(images, targets)
+        return terms
+
+    def _backward_from(self, losses: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
+        plan, device = self._plan, self._team.device
         with torch.autocast(device.type, self.dtype, enabled=self.dtype != torch.float32):
-            terms = (self._shared or self.model)(images, batch.targets.to(device))
+            terms = losses()
         loss = torch.stack(
             [plan.recipe.loss_gains.get(name, 1.0) * term for name, term in terms.items()]
         ).sum()

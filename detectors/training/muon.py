@@ -17,7 +17,7 @@ BLOCK_ROWS = 128
 
 
 class Muon(torch.optim.Optimizer):
-    """For convolutions and linear layers. `dtype` is the precision of the orthogonalisation, which can be coarse."""
+    """For hidden layers. `dtype` is the precision of the orthogonalisation, which can be coarse."""
 
     def __init__(self, groups: Iterable[dict[str, Any]], momentum: float, dtype: torch.dtype) -> None:
         super().__init__(groups, {"lr": 0.0, "weight_decay": 0.0, "momentum": momentum})

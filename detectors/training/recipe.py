@@ -45,6 +45,7 @@ class Recipe(BaseModel):
     min_steps: NonNegativeInt
     batch: PositiveInt
     accumulate_to: PositiveInt
+    replays: Annotated[int, Field(ge=0, le=100)]
     sum_over_batch: bool
     loss_gains: dict[Literal["box", "objectness", "class", "proposal_box"], NonNegativeFloat]
 

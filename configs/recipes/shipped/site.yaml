@@ -5,5 +5,5 @@ classes:
   wheel_loader: wheel loader
   person: Person
 ignore: [machinery]
-epochs: 24
+epochs: 16
 validations: 1    # only at the end, so the validation pictures do not choose the weights
