@@ -110,10 +110,8 @@ def memory(config: Path, rate: int) -> None:
             )
             with Store(out) as store:
                 size = store.value("SELECT length(state) FROM checkpoints") or 0
-                print(
-                    f"hour {hour:2}: {peak_mb:.0f} MB, {store.last_position()} events, checkpoint {size / 1000:.0f} kB",
-                    flush=True,
-                )
+                events = store.last_position()
+            print(f"hour {hour:2}: {peak_mb:.0f} MB, {events} events, checkpoint {size / 1000:.0f} kB")
             hour += 1
 
 

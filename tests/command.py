@@ -38,10 +38,12 @@ def _main():
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
     file_limit, dispatch.PATIENCE_S = sys.argv.pop(1), float(sys.argv.pop(1))
     if sys.argv[1] == "run":
-        from pipeline.engine import run
+        from pipeline.engine import file_stream, run
         from tests.footage import ColourDetector
 
         run.Run = partial(run.Run, detector=ColourDetector())
+        if "CHECKPOINT_EVERY_S" in os.environ:
+            file_stream.CHECKPOINT_EVERY_S = float(os.environ["CHECKPOINT_EVERY_S"])
     if file_limit != "None":
         resource.setrlimit(resource.RLIMIT_FSIZE, (int(file_limit), int(file_limit)))
     main()
