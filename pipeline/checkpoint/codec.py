@@ -43,7 +43,7 @@ _VALUES: dict[type, tuple[Callable[[Any], Iterable[Any]], Callable[..., Any]]] =
 }
 """Immutable types: how to take each apart, and how to put it together."""
 _MAKERS = {kind.__name__: make for kind, (_, make) in _VALUES.items()}
-_LARGE_BYTES = 250_000
+_LARGE_BYTES = 100_000
 _SAMPLE_BYTES = 16_000
 
 
@@ -123,7 +123,7 @@ class _Encoder:
     def _array(self, array: np.ndarray) -> list[Any]:
         base, dtype = array.base, _dtype(array)
         # A view stays one, since writing to it must still change its base.
-        if type(base) is np.ndarray and base.flags.forc and base.nbytes <= _LARGE_BYTES and array.size:
+        if type(base) is np.ndarray and base.flags.forc and array.size:
             offset = array.__array_interface__["data"][0] - base.__array_interface__["data"][0]
             return ["view", dtype, array.shape, self.node(base), offset, array.strides]
         order: Any = "F" if array.flags.fnc else "C"
@@ -132,7 +132,7 @@ class _Encoder:
     def _buffer(self, data: bytes) -> tuple[int, int, bool]:
         # Masks and maps compress well and quickly. Pictures do neither.
         sample = memoryview(data)[len(data) // 2 :][:_SAMPLE_BYTES] if len(data) > _LARGE_BYTES else b""
-        if packed := bool(sample) and len(zlib.compress(sample, 1)) < _SAMPLE_BYTES / 10:
+        if packed := bool(sample) and len(zlib.compress(sample, 1)) < _SAMPLE_BYTES / 3:
             data = zlib.compress(data, 1)
         self.buffers.append(data)
         self._length += len(data)

@@ -20,8 +20,8 @@ from pipeline.engine.record import SourceRecord
 from pipeline.engine.rulebook import Rulebook
 from pipeline.engine.taps import Tap, TapFactory, TappedSource
 from pipeline.errors import SourceError
+from pipeline.history.tap import HistoryTap
 from pipeline.measure.masks import Polygon
-from pipeline.rules.conditions import ConditionsRule
 from pipeline.rules.protocol import Rule
 from pipeline.sources.address import Address
 from pipeline.sources.frame import Frame
@@ -118,6 +118,8 @@ class Stream(ABC):
             log.error("%s keeps its earlier shapes: %s", self.record.name, error)
         if self._analysis:
             self._analysis.set_masks(self._masks())
+        for tap in self._taps:
+            tap.change(self._rulebook.settings, self._rulebook.shapes)
 
     def _start(self, view: View) -> Analysis:
         """Set up the analysis, rules and taps, which need the picture's size."""
@@ -139,7 +141,8 @@ class Stream(ABC):
         return self._analysis
 
     def _new_taps(self, source: TappedSource) -> list[Tap]:
-        return [tap for make in self._context.taps if (tap := make(source))]
+        history = HistoryTap(source, self._context.settings, self._job.model)
+        return [history, *(tap for make in self._context.taps if (tap := make(source)))]
 
     def _open_taps(
         self, size: tuple[int, int], shapes: tuple[Shape, ...], states: Mapping[str, Any] | None = None
@@ -192,21 +195,6 @@ class Stream(ABC):
         # Last, so that a failure above cannot leave a record that counts events which nobody received.
         self._rulebook.count(result, scene)
         return result
-
-    @property
-    def _conditions(self) -> ConditionsRule:
-        return self._rulebook.conditions
-
-    @property
-    def _shapes(self) -> tuple[Shape, ...]:
-        return self._rulebook.shapes
-
-    def _stamped(self, events: Sequence[Event], frame: None, media_s: float, captured: Any) -> Any:
-        return self._rulebook.stamped(events, frame, media_s, captured)
-
-    def _log_sight(self, events: Sequence[Event]) -> None:
-        for event in events:
-            self.record.sight = self.record.sight.plus(event)
 
     def _hand_over(self, last: bool = False) -> None:
         results, self._results = self._results, []

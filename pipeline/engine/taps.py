@@ -37,6 +37,9 @@ class Tap:
         `CheckpointError` if the files no longer fit it. All taps are then closed and made anew.
         """
 
+    def change(self, settings: SourceSettings, shapes: tuple[Shape, ...]) -> None:
+        """A camera was given other rules."""
+
     def see(self, frame: Frame) -> None:
         """A frame with its picture, before analysis: up to 3 s of footage ahead of `write`.
 
