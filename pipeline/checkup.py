@@ -21,7 +21,7 @@ _LIBRARIES = {
     "openvino": "detectors.runtimes.openvino_runtime",
     "torch": "torch",
     "torchvision": "torchvision",
-    "pyarrow": "pyarrow.parquet",
+    "arro3-io": "arro3.io",
     "kafka-python": "kafka",
     "fastapi": "fastapi",
 }

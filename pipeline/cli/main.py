@@ -19,7 +19,10 @@ from pipeline.cli.label import label
 from pipeline.cli.logs import start_logging
 from pipeline.cli.models import models
 from pipeline.cli.probe import probe
+from pipeline.cli.replay import replay
+from pipeline.cli.report import report
 from pipeline.cli.run import run
+from pipeline.cli.serve import serve
 from pipeline.cli.train import train
 from pipeline.errors import SourceError, UsageError
 from sinks.errors import OutputError
@@ -34,7 +37,7 @@ app = typer.Typer(
 )
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Analyse": [run, probe],
-    "Results": [events, deliver],
+    "Results": [serve, report, replay, events, deliver],
     "Models": [models, train, evaluate, export, label],
     "Set up": [init, schema, doctor],
 }

@@ -4,7 +4,6 @@ from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
-import supervision as sv
 
 from pipeline.rules.road.boxes import Box, covered_share
 from pipeline.rules.road.movers import STANDING, Mover
@@ -123,4 +122,8 @@ class Halts:
 def _iou(first: list[Box], second: list[Box]) -> np.ndarray:
     if not (first and second):
         return np.zeros((len(first), len(second)))
-    return sv.box_iou_batch(np.array(first), np.array(second))
+    # Not supervision's, whose import would take longer than most replays.
+    a, b = np.array(first)[:, None], np.array(second)[None]
+    shared = (np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])).clip(0).prod(-1)
+    areas = (a[..., 2:] - a[..., :2]).prod(-1) + (b[..., 2:] - b[..., :2]).prod(-1)
+    return shared / np.maximum(areas - shared, 1e-9)
