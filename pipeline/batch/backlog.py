@@ -3,10 +3,11 @@
 import threading
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pipeline.batch.messages import Task
 from pipeline.engine.record import SourceRecord
+from sinks.store.database import Segment
 
 
 @dataclass(slots=True, eq=False)
@@ -16,7 +17,9 @@ class Assignment:
     task: Task
     record: SourceRecord
     """As last handed over, which is where another worker would carry on."""
+    checkpoint: bytes | None = None
     length_s: float | None = None
+    segments: list[Segment] = field(default_factory=list)
     concluded: bool = False
     """Whether its last batch was handed over."""
     losses: int = 0

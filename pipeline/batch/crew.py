@@ -28,11 +28,10 @@ def assignment(
     """Of a job that can travel: a worker has its own copy of the model, and its own working directory."""
     location = job.location.absolute() if isinstance(job.location, Path) else job.location
     model = replace(job.model, detector=None)  # type: ignore[arg-type]
-    return Assignment(
-        Task(replace(job, location=location, model=model), outputs, length_s, every_result),
-        job.record,
-        length_s,
+    job = replace(
+        job, location=location, model=model, segments=tuple(path.absolute() for path in job.segments)
     )
+    return Assignment(Task(job, outputs, length_s, every_result), job.record, job.checkpoint, length_s)
 
 
 class Crew:

@@ -92,7 +92,7 @@ def forecast(settings: Settings, config: Path | None = None, detector: Detector 
 
 def _entry(job: Job, measured: Assignment, length_s: float, unfinished: bool) -> Entry:
     record = job.record
-    done_s = 0.0 if record.complete else record.duration_s  # A complete file with work is done again.
+    done_s = 0.0 if job.is_read else record.duration_s  # One that lacks an output is done again.
     left_s = max(length_s - done_s, _IMAGE_AS_S) if unfinished else None
     error = measured.record.error if measured.concluded else None
     return Entry(record.name, record.input, size_of_job(job), length_s, 0.0 if error else left_s, error)
@@ -108,7 +108,7 @@ class _Trials:
 
     def measure(self, jobs: Sequence[Job]) -> list[Assignment]:
         measured = [assignment(job, None) for job in jobs]
-        self.crew.add([each for each in measured if not each.record.complete])
+        self.crew.add([each for each in measured if not each.task.job.is_read])
         self.crew.wait()
         return measured
 

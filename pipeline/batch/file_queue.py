@@ -34,7 +34,7 @@ def work_of(jobs: Sequence[Job], video: bool, context: RunContext) -> list[tuple
 
 def size_of_job(job: Job) -> int:
     assert not isinstance(job.location, Address)
-    return size_of(job.location)
+    return sum(map(size_of, job.segments or [job.location]))
 
 
 class FileQueue:
@@ -76,18 +76,22 @@ class FileQueue:
             frames, done_s, done_bytes = self._finished
             share_bytes = float(done_bytes)
             for running in self._crew.backlog.taken():
-                record, length_s = running.record, limited(running.length_s or 0, self._context.settings)
-                if length_s and record.name in self._sizes:
+                if (record := running.record).name in self._sizes:
                     frames, done_s = frames + record.frames, done_s + record.duration_s
-                    share_bytes += self._sizes[record.name] * min(1, record.duration_s / length_s)
+                    share_bytes += self._sizes[record.name] * self._share_done(running)
         known = share_bytes and not self._watcher
         return frames, done_s, done_s * self._total_bytes / share_bytes if known else None
+
+    def _share_done(self, running: Assignment) -> float:
+        if length_s := limited(running.length_s or 0, self._context.settings):
+            return min(1, running.record.duration_s / length_s)
+        return running.record.segments / (len(running.task.job.segments) or 1)
 
     def _is_short(self) -> bool:
         """Reads only as many headers as it takes to know."""
         settings = self._context.settings
-        total_s = sum(limited(job.record.duration_s, settings) for job in self._jobs if job.record.complete)
-        unknown = [job for job in self._jobs if not job.record.complete]
+        total_s = sum(limited(job.record.duration_s, settings) for job in self._jobs if job.is_read)
+        unknown = [job for job in self._jobs if not job.is_read]
         while unknown and total_s <= VIDEO_BY_DEFAULT_UP_TO_S and not self._context.stop.is_set():
             measured = [assignment(job, None) for job in unknown[-_MEASURED_AT_ONCE:]]
             del unknown[-_MEASURED_AT_ONCE:]
@@ -138,7 +142,7 @@ class FileQueue:
                 self._failed.add(record.name)
             return
         if self._watcher:
-            self._watcher.remember(record)
+            self._watcher.remember(record, ended.checkpoint, ended.segments)
         with self._counting:
             frames, done_s, done_bytes = self._finished
             size = self._sizes.pop(record.name)

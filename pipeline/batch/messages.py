@@ -1,5 +1,6 @@
 """What passes between a run and its workers."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from detectors.protocol import Detector
@@ -31,12 +32,21 @@ class Task:
     length_s: float | None = None
     every_result: bool = False
     """Whether anyone reads the results that have no events."""
+    careful: bool = False
+    """Whether to be sure that the run knows of each new segment, before opening what may crash."""
+    belongings: Mapping[str, bytes | None] = field(default_factory=dict)
+    """For a remote worker: the source's files in the results folder."""
 
 
 @dataclass(frozen=True)
 class Orders:
     tasks: list[Task]
     stop: bool
+
+
+@dataclass(frozen=True)
+class Remote:
+    """The first reply of a worker that cannot reach the results folder."""
 
 
 @dataclass(frozen=True)
@@ -58,12 +68,12 @@ class Ended:
 
 @dataclass(frozen=True)
 class FilePart:
-    """Part of an output, from a worker that cannot reach the results folder."""
+    """Part of an output, from a remote worker."""
 
     path: str
     offset: int
-    data: bytes
-    last: bool
+    data: bytes | None
+    """None removes the file."""
 
 
 @dataclass(frozen=True)
@@ -80,4 +90,4 @@ class Failure:
     error: Exception
 
 
-Message = Batch | Measured | Ended | FilePart | LogLine | Failure
+Message = Batch | Remote | Measured | Ended | FilePart | LogLine | Failure

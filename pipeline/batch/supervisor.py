@@ -6,9 +6,9 @@ from contextlib import closing
 from dataclasses import replace
 
 from pipeline.batch.backlog import Assignment, Backlog
-from pipeline.batch.messages import Ended, Failure, FilePart, LogLine, Measured, Message, Orders, Task
+from pipeline.batch.messages import Ended, Failure, FilePart, LogLine, Measured, Message, Orders, Remote, Task
 from pipeline.batch.transports.protocol import Link, Transport, WorkerLostError
-from pipeline.batch.worker.shipping import receive
+from pipeline.batch.worker.shipping import belongings, receive
 from pipeline.batch.worker.worker import hang_message
 from pipeline.engine.stream import Batch, RunContext
 from sinks.errors import OutputError
@@ -41,6 +41,7 @@ class Supervisor:
         self._held: dict[str, Assignment] = {}
         self._failure: Exception | None = None
         self._failed_starts = 0
+        self._remote = False
 
     def run(self) -> None:
         """Until no work is left. Raises only what ends the whole run."""
@@ -61,7 +62,7 @@ class Supervisor:
     def _becomes_ready(self, link: Link) -> bool:
         """A cluster may have no room for it, so it takes no file until then."""
         try:
-            while link.receive(_TICK_S) is None:
+            while (greeting := link.receive(_TICK_S)) is None:
                 if self._backlog.is_spent:
                     return False
         except WorkerLostError as lost:
@@ -74,7 +75,7 @@ class Supervisor:
             return False
         finally:
             self._backlog.arrive(self._transport.slots)
-        self._failed_starts = 0
+        self._failed_starts, self._remote = 0, Remote() in greeting
         return True
 
     def _serve(self, link: Link) -> None:
@@ -93,9 +94,17 @@ class Supervisor:
             if (assignment := self._backlog.take(idle=not self._held)) is None:
                 break
             self._held[assignment.record.name] = assignment
-            job = replace(assignment.task.job, record=assignment.record)
-            tasks.append(replace(assignment.task, job=job))
+            tasks.append(self._task(assignment))
         return tasks
+
+    def _task(self, assignment: Assignment) -> Task:
+        """From where the last worker left off, if there was one."""
+        job = replace(assignment.task.job, record=assignment.record, checkpoint=assignment.checkpoint)
+        task = replace(assignment.task, job=job, careful=assignment.alone and bool(job.segments))
+        if self._remote and task.outputs is not None:
+            files = belongings(self._context.out, job.record.name, task.outputs, bool(job.checkpoint))
+            return replace(task, belongings=files)
+        return task
 
     def _reply(self, link: Link) -> list[Message]:
         """Waits are counted, not timed, so that a suspended machine wakes with its workers."""
@@ -112,6 +121,9 @@ class Supervisor:
                 if message.record.frames > assignment.record.frames:
                     assignment.losses = 0
                 assignment.record, assignment.concluded = message.record, message.last
+                assignment.segments += message.segments
+                if message.checkpoint is not None:
+                    assignment.checkpoint = message.checkpoint or None
                 self._context.hand_over(message)
             case Measured() if assignment := self._held.get(message.name):
                 assignment.length_s = message.length_s
@@ -145,7 +157,8 @@ class Supervisor:
                 )
 
     def _end(self, assignment: Assignment, error: str | None) -> None:
-        if error:
+        task = assignment.task
+        if error and not (task.outputs is None and task.job.segments):  # Analysis will tell which segment.
             log.error("%s: %s", assignment.record.input, error)
             assignment.record = replace(assignment.record, status="failed", error=error)
             assignment.concluded = True

@@ -4,13 +4,15 @@ import logging
 import time
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from itertools import takewhile
 
 import psutil
 
 from pipeline.config.settings import Settings
 from pipeline.engine.fingerprint import stamp
-from pipeline.engine.plan import ContentChangedError, Input, Job, Planner, find_inputs
-from pipeline.engine.record import SourceRecord
+from pipeline.engine.inputs import Input, find_each, joined
+from pipeline.engine.plan import Job, Planner
 from pipeline.errors import UsageError
 from pipeline.sources.address import Address
 
@@ -30,72 +32,78 @@ class Watcher:
         self._settings = settings
         self._planner = planner
         self._handled: dict[str, str] = {}
+        """Files, and the stamps that they had."""
         self._settling: dict[str, tuple[str, float]] = {}
         self._trouble: str | None = None
 
     def finished_files(self, busy: Collection[str]) -> list[Job]:
         """Those that are new or have grown, and that nothing writes to. `busy` names those in progress."""
-        began_at = time.monotonic()
-        inputs = self._search()
-        jobs = [] if inputs is None else self._jobs(self._settled(inputs, busy), inputs)
-        self.pause_s = max(
-            min(1.0, self._settings.settle_s / 2), (time.monotonic() - began_at) / _SCANNING_SHARE
-        )
-        return jobs
-
-    def _search(self) -> list[Input] | None:
+        began_s, jobs = time.thread_time(), []
         try:
-            inputs, self._trouble = find_inputs(self._settings), None
+            jobs, self._trouble = self._look({self.jobs[name].record.key for name in busy}), None
         except UsageError as error:
             if self._trouble != str(error):
                 log.error("%s Still watching.", error)
             self._trouble = str(error)
-            return None
-        return inputs
-
-    def _settled(self, inputs: Sequence[Input], busy: Collection[str]) -> list[Input]:
-        stamps = {
-            found.key: stamp(found.location) for found in inputs if not isinstance(found.location, Address)
-        }
-        now, earlier = time.monotonic(), self._settling
-        self._handled = {key: seen for key, seen in self._handled.items() if stamps.get(key) == seen}
-        self._settling = {
-            key: earlier[key] if key in earlier and earlier[key][0] == seen else (seen, now)
-            for key, seen in stamps.items()
-            if seen and not seen.startswith("0 ") and key not in self._handled
-        }
-        still = {key for key, (_, since) in self._settling.items() if now - since >= self._settings.settle_s}
-        still -= {self.jobs[name].record.key for name in busy}
-        if still:
-            for key in still & _being_written():
-                still.remove(key)
-                del self._settling[key]
-        self._handled |= {key: stamps[key] for key in still}
-        return [found for found in inputs if found.key in still]
-
-    def _jobs(self, settled: Sequence[Input], inputs: Sequence[Input]) -> list[Job]:
-        jobs = []
-        if settled:
-            self._planner.name(inputs, only={found.key for found in settled})
-        for found in settled:
-            try:
-                jobs.append(self._planner.job(found))
-            except UsageError as error:
-                self.refused = True
-                log.error("%s", error)
+        self.pause_s = max(
+            min(1.0, self._settings.settle_s / 2), (time.thread_time() - began_s) / _SCANNING_SHARE
+        )
         self.jobs = self.jobs | {job.record.name: job for job in jobs}
         return jobs
 
+    def _look(self, busy: Collection[str]) -> list[Job]:
+        stamps, files = {}, []
+        for found in find_each(self._settings):
+            if not isinstance(found.location, Address) and (seen := stamp(found.location))[:2] not in (
+                "",
+                "0 ",
+            ):
+                stamps[found.shown] = seen
+                files.append(found)
+        if not (still := self._still(files, stamps)):
+            return []
+        inputs, taken = joined(files), []
+        for found in inputs:
+            # A joined source goes no further than its first unfinished segment.
+            parts = map(str, found.segments or [found.location])
+            ready = list(takewhile(lambda part: part in still or part in self._handled, parts))
+            if found.key not in busy and not still.isdisjoint(ready):
+                taken.append(replace(found, segments=found.segments[: len(ready)]))
+                self._handled |= {part: stamps[part] for part in ready}
+        self._planner.name(inputs, only={found.key for found in taken})
+        jobs = []
+        for found in taken:
+            try:
+                jobs += self._planner.jobs(found, busy)
+            except UsageError as error:
+                self.refused = True
+                log.error("%s", error)
+        return jobs
 
-def check_watched(inputs: Sequence[Input], planner: Planner, earlier: Sequence[SourceRecord]) -> None:
+    def _still(self, files: Sequence[Input], stamps: dict[str, str]) -> set[str]:
+        now, earlier = time.monotonic(), self._settling
+        self._handled = {file: seen for file, seen in self._handled.items() if stamps.get(file) == seen}
+        self._settling = {
+            file: earlier[file] if file in earlier and earlier[file][0] == seen else (seen, now)
+            for file, seen in stamps.items()
+            if file not in self._handled
+        }
+        still = {
+            file for file, (_, since) in self._settling.items() if now - since >= self._settings.settle_s
+        }
+        written = _being_written() if still else set()
+        for file in still & {found.shown for found in files if found.key in written}:
+            still.remove(file)
+            del self._settling[file]
+        return still
+
+
+def check_watched(inputs: Sequence[Input], planner: Planner) -> None:
     """Refuse at the start what could never work. A changed file only fails alone, once it has settled."""
-    known = {record.key for record in earlier}
     for found in inputs:
         if not isinstance(found.location, Address) and not stamp(found.location):
-            raise UsageError(f"{found.shown} does not exist, so it cannot be watched. Check the path.")
-        if found.key in known:
-            with suppress(ContentChangedError):
-                planner.job(found)
+            raise UsageError(f"{found.location} does not exist, so it cannot be watched. Check the path.")
+        planner.require_same_settings(found)
 
 
 def _being_written() -> set[str]:

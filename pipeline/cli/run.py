@@ -55,6 +55,7 @@ def run(
     duration: Annotated[
         float | None, Option(metavar="SECONDS", help="Stop each source after this much footage.")
     ] = None,
+    join: Annotated[bool, Option("--join", help="Take each camera's segments as one source.")] = False,
     watch: Annotated[
         bool, Option("--watch", help="Keep running, and take files as they are finished.")
     ] = False,
@@ -98,6 +99,7 @@ def run(
         "mot": mot or None,
         "kafka": None if kafka is None else {"servers": kafka},
         "duration": duration,
+        "join": join or None,
         "watch": watch or None,
         "workers": workers,
         "ray": ray,

@@ -47,6 +47,7 @@ class SceneSettings(Section):
     activity: ActivitySettings | None = None
     safety: SafetySettings | None = None
     timezone: TimeZoneName | None = None
+    join: bool | None = None
 
     @property
     def tzinfo(self) -> ZoneInfo | None:
@@ -75,6 +76,7 @@ class SourceSettings(SceneSettings):
         """These settings, with the run's filling the gaps. Shapes are merged by name."""
         shapes = {kind: getattr(run, kind) | getattr(self, kind) for kind in SHAPE_KINDS}
         whole = {key: getattr(self, key) or getattr(run, key) for key in WHOLE_VALUES}
+        whole["join"] = run.join if self.join is None else self.join
         features = {}
         for key in FEATURES:
             own, shared = getattr(self, key), getattr(run, key)

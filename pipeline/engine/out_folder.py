@@ -20,7 +20,7 @@ from sinks.summary import SUMMARY_NAME
 
 if TYPE_CHECKING:  # Commands that only claim a folder need not load the analysis.
     from pipeline.config.settings import Settings
-    from pipeline.engine.plan import Input
+    from pipeline.engine.inputs import Input
 
 _RUNS = Path("runs")
 

@@ -10,9 +10,10 @@ from pipeline.batch.transports.choosing import Demand, choose, for_planning
 from pipeline.batch.transports.protocol import Transport
 from pipeline.batch.watch import check_watched
 from pipeline.config.settings import Settings
+from pipeline.engine.inputs import find_inputs
 from pipeline.engine.models import Models
 from pipeline.engine.out_folder import chosen_folder
-from pipeline.engine.plan import Planner, find_inputs
+from pipeline.engine.plan import Planner
 from pipeline.engine.record import SourceRecord
 from pipeline.engine.stream import RunContext
 from pipeline.errors import UsageError
@@ -48,12 +49,12 @@ class Outline:
         default = earlier[0].model if earlier else None
         self.models = Models(for_planning(settings), detector, default, not (earlier or self.has_cameras))
         resources.callback(self.models.close)
-        self.planner = planner = Planner(settings, self.models, earlier, self.out)
+        self.planner = planner = Planner(settings, self.models, earlier, store, self.out)
         if settings.watch:  # Files become jobs only once they have settled.
-            check_watched(inputs, planner, earlier)
+            check_watched(inputs, planner)
             inputs = [found for found in inputs if isinstance(found.location, Address)]
         planner.name(inputs)
-        self.jobs = [planner.job(found) for found in inputs]
+        self.jobs = [job for found in inputs for job in planner.jobs(found)]
         self.cameras = [job for job in self.jobs if isinstance(job.location, Address)]
         self.files = [job for job in self.jobs if not isinstance(job.location, Address)]
         sources = settings.sources if settings.watch else [job.settings for job in self.files or self.jobs]
@@ -68,6 +69,6 @@ class Outline:
     def transport(self, context: RunContext) -> Transport:
         files = self.files
         count = len(work_of(files, bool(context.settings.video), context)) or len(files)
-        alone = len(self.jobs) == 1 and not self._settings.watch
+        alone = len(self.jobs) == 1 and len(self.jobs[0].segments) <= 1 and not self._settings.watch
         demand = Demand(context, self.models, self.used, count or None, alone, self.has_cameras)
         return choose(demand)

@@ -10,7 +10,7 @@ class WorkerLostError(Exception):
 
 
 class Link(Protocol):
-    """To one worker, whose first reply is empty, and says that it is ready."""
+    """To one worker, whose first reply comes unasked, and says that it is ready."""
 
     def send(self, orders: Orders) -> None: ...
 

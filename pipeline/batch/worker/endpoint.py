@@ -39,7 +39,9 @@ class Endpoint:
         self._worker = _briefed(pickle.loads(request), self._remote)
         gc.freeze()
         gc.enable()
-        return pickle.dumps([])
+        from pipeline.batch.messages import Remote
+
+        return pickle.dumps([Remote()] * self._remote)
 
 
 def _briefed(brief: Brief, remote: bool) -> Worker:

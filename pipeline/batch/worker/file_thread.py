@@ -1,5 +1,7 @@
 """One file in a worker: fetched, identified, and measured or analysed."""
 
+import math
+import statistics
 import sys
 import tempfile
 import threading
@@ -26,6 +28,7 @@ from pipeline.sources.object_store import StoredObject
 from sinks.errors import OutputError
 
 _MEASURED_AFTER_S = 0.5
+_MOST_MEASURED = 100
 
 
 class FileThread(threading.Thread):
@@ -55,7 +58,7 @@ class FileThread(threading.Thread):
         try:
             if self._task.outputs is None:
                 self._is_reading = True
-                self._post(Measured(ended.name, stated_length_s(job.location)))
+                self._post(Measured(ended.name, self._length_s(job, job.location)))
             else:
                 job = replace(job, model=self._same_model(job))
                 ended = replace(ended, runtime=job.model.runtime)
@@ -89,6 +92,11 @@ class FileThread(threading.Thread):
         frame = sys._current_frames().get(self.ident or 0)
         return frame is None or frame.f_globals["__name__"] == threading.__name__
 
+    def _length_s(self, job: Job, file: File) -> float:
+        """That of many segments is judged from some."""
+        files = job.segments[:: math.ceil(len(job.segments) / _MOST_MEASURED)] if job.segments else (file,)
+        return statistics.fmean(map(stated_length_s, files)) * (len(job.segments) or 1)
+
     def _same_model(self, job: Job) -> Model:
         model = self._model(job.settings.model)
         if model.digest != job.model.digest:
@@ -105,7 +113,7 @@ class FileThread(threading.Thread):
         def hand_over(message: Message) -> None:
             nonlocal length_s
             # Only a progress bar wants the length, and a short clip is not worth opening twice.
-            if length_s is None and time.monotonic() - began_at > _MEASURED_AFTER_S:
+            if length_s is None and not job.segments and time.monotonic() - began_at > _MEASURED_AFTER_S:
                 length_s = stated_length_s(path)
                 self._post(Measured(job.record.name, length_s))
             self._post(message if self._task.every_result else _with_few_results(message))
@@ -114,10 +122,10 @@ class FileThread(threading.Thread):
         assert not isinstance(file, Address)
         path = file.download(new_folder()) if isinstance(file, StoredObject) else file
         self._is_reading, began_at = True, time.monotonic()
-        job = _identified(job, file, path)
+        job = job if job.segments else _identified(job, file, path)
         context = replace(self._brief.context, stop=self.stop, hand_over=hand_over)
         if self._remote:
-            shipper = Shipper(new_folder(), hand_over)
+            shipper = Shipper(new_folder(), self._task.belongings, hand_over)
             context = replace(context, out=shipper.folder, hand_over=shipper.hand_over)
         self._stream = FileStream(job, context, outputs, self._brief.codec_threads, self._brief.slots)
         self._stream.run()

@@ -7,12 +7,15 @@ import json
 import os
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import scenewatch
 from tests.footage import ColourDetector, write_clip
 
 LINES = {"gate": [0, 0.5, 1, 0.5]}
+SETTLE_S = 0.1
 ODD_SIZE = (160, 90)
 _arrivals = itertools.count()
 
@@ -30,6 +33,23 @@ def archive(folder, names, seconds=4):
 def start(source, out, **options):
     usual = {"detector": ColourDetector(), "lines": LINES, "out": out, "video": False}
     return scenewatch.run(source, **usual | options)
+
+
+@contextmanager
+def watching(folder, out, **options):
+    run = start(folder, out, watch=True, settle_s=SETTLE_S, **options)
+    with ThreadPoolExecutor() as pool:
+        ended = pool.submit(run.wait)
+        try:
+            yield run
+        finally:
+            run.stop()
+        ended.result()
+
+
+def frames(run, name):
+    record = run.records.get(name)
+    return record.frames if record and record.complete else 0
 
 
 def outcome(out):

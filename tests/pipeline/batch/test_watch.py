@@ -1,34 +1,13 @@
 """A watched folder, with the test as its recorder."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import pytest
 
 import scenewatch
 from tests.footage import write_clip
-from tests.pipeline.batch.archives import archive, start, statuses
+from tests.pipeline.batch.archives import SETTLE_S, archive, frames, start, statuses, watching
 from tests.servers import wait_until
-
-SETTLE_S = 0.1
-
-
-@contextmanager
-def watching(folder, out, **options):
-    run = start(folder, out, watch=True, settle_s=SETTLE_S, **options)
-    with ThreadPoolExecutor() as pool:
-        ended = pool.submit(run.wait)
-        try:
-            yield run
-        finally:
-            run.stop()
-        ended.result()
-
-
-def frames(run, name):
-    record = run.records.get(name)
-    return record.frames if record and record.complete else 0
 
 
 def test_a_file_is_taken_once_its_recorder_closes_it(tmp_path):
