@@ -17,6 +17,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from sinks.report import REPORT_NAME
+
 if TYPE_CHECKING:  # A replay prints the table without loading the analysis.
     from pipeline.engine.run import Run
 
@@ -80,6 +82,8 @@ def print_summary(summary: Mapping[str, Any], out: Path) -> None:
         f"{summary['model']} on {summary['runtime']}, {summary['wall_s']:.1f} s. Results: {out}",
         soft_wrap=True,
     )
+    if (out / REPORT_NAME).exists():
+        console.print(f"Report: {out / REPORT_NAME}", soft_wrap=True)
 
 
 def _totals(source: Mapping[str, Any]) -> Iterable[str]:

@@ -9,7 +9,7 @@ from typer import Option
 
 from pipeline.cli.deliver import FolderArgument, open_store
 from pipeline.cli.events import known_sources
-from pipeline.cli.run import _named
+from pipeline.cli.run import named_shapes
 from pipeline.cli.signals import on_stop_signals
 from pipeline.errors import UsageError
 
@@ -31,7 +31,7 @@ def replay(
     model: Annotated[str | None, Option(help=_AS_RUN)] = None,
 ) -> None:
     """Apply new lines, zones and other rules to a run's stored tracks, without decoding the footage again."""
-    shapes = {"lines": _named("line", line), "zones": _named("zone", zone), "masks": _named("mask", mask)}
+    shapes = {"lines": named_shapes("line", line), "zones": named_shapes("zone", zone), "masks": named_shapes("mask", mask)}
     options = shapes | {"timezone": timezone, "classes": classes, "model": model}
     with open_store(folder) as store:
         if not (config or any(options.values())):

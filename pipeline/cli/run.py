@@ -11,8 +11,10 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from pipeline.cli.attendant import Attendant
 from pipeline.cli.deliver import KafkaOption, TopicOption
 from pipeline.cli.logs import LogFormat, LogFormatOption, VerboseOption, start_logging
+from pipeline.cli.serve import WebOption
 from pipeline.cli.signals import on_stop_signals
 from pipeline.errors import UsageError
 
@@ -71,6 +73,7 @@ def run(
     timezone: Annotated[
         str | None, Option(metavar="Europe/London", help="The zone of the cameras' clocks, and of reports.")
     ] = None,
+    web: WebOption = None,
     runtime: Annotated[str | None, Option(metavar="auto|openvino|torch", help="What runs the model.")] = None,
     device: Annotated[
         str | None,
@@ -91,9 +94,9 @@ def run(
         "model": model,
         "out": out,
         "classes": classes,
-        "lines": _named("line", line),
-        "zones": _named("zone", zone),
-        "masks": _named("mask", mask),
+        "lines": named_shapes("line", line),
+        "zones": named_shapes("zone", zone),
+        "masks": named_shapes("mask", mask),
         "every_frame": every_frame or None,
         "video": video,
         "mot": mot or None,
@@ -108,7 +111,8 @@ def run(
         "device": device,
         "precision": precision,
     }
-    settings = load_settings(config, options).with_topic(topic)
+    configured = load_settings(config, options)
+    settings = configured.with_topic(topic)
     if dry_run:
         from pipeline.batch.dry_run import forecast
         from pipeline.cli.forecast import print_forecast
@@ -116,6 +120,7 @@ def run(
         print_forecast(forecast(settings, config))
         return
 
+    attendant = Attendant(configured, config, options, web)
     # A supervisor's request during start-up is kept until there is a run to stop.
     early_requests: list[int] = []
     signal.signal(signal.SIGTERM, lambda number, _: early_requests.append(number))
@@ -130,7 +135,7 @@ def run(
         if job.has_cameras or job.watches:
             start_logging(log_format, verbose, timed=True)
             log.info("Results go to %s.", job.out)
-        with showing_progress(job, enabled=log_format is LogFormat.plain):
+        with attendant.beside(job), showing_progress(job, enabled=log_format is LogFormat.plain):
             job.wait()
     if log_format is LogFormat.plain:
         print_summary(job.summary, job.out)
@@ -150,7 +155,7 @@ def _uncollected() -> Iterator[None]:
         gc.enable()
 
 
-def _named(option: str, values: list[str] | None) -> dict[str, str] | None:
+def named_shapes(option: str, values: list[str] | None) -> dict[str, str] | None:
     shapes: dict[str, str] = {}
     for value in values or ():
         name, _, points = value.rpartition("=")

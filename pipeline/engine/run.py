@@ -1,5 +1,6 @@
 """A run: sources work on their own threads, and the caller's thread commits and passes on their results."""
 
+import logging
 import queue
 import threading
 import time
@@ -24,9 +25,12 @@ from pipeline.engine.workers import Workers
 from pipeline.errors import UsageError
 from pipeline.rules.protocol import Rule
 from sinks.errors import OutputError
+from sinks.report import write_report
 from sinks.result import FrameResult, Sink
 from sinks.store import STORE_NAME, Store
 from sinks.summary import write_summary
+
+log = logging.getLogger(__name__)
 
 _SUMMARY_EVERY_S = 10.0
 _SUMMARY_SHARE = 0.005
@@ -94,6 +98,7 @@ class Run:
             if routes:
                 resources.callback(self._write_summary)
             resources.callback(self._ledger.dispatch.close)
+            resources.callback(self._write_report)
             resources.callback(self._write_summary)
             resources.callback(self._ledger.release_reserve)
             for sink in sinks:
@@ -226,6 +231,15 @@ class Run:
         except OutputError as error:
             self._error = str(error)
             raise
+
+    def _write_report(self) -> None:
+        """It can be made again from the store at any time, so its failure is not the run's."""
+        try:
+            if not self._error:  # What little room a full disk has left is for delivery.
+                write_report(self.out)
+        except Exception as error:
+            log.error("The results are whole, but have no report: %s", error)
+            log.debug("The failure in full:", exc_info=True)
 
     def _write_summary(self) -> None:
         began_at, began_cpu_s = time.monotonic(), time.thread_time()

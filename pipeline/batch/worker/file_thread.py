@@ -37,7 +37,7 @@ class FileThread(threading.Thread):
         task: Task,
         brief: Brief,
         model: Callable[[str | None], Model],
-        post: Callable[[Message], None],
+        post: Callable[..., None],
         remote: bool,
     ) -> None:
         super().__init__(name="source", daemon=True)
@@ -84,7 +84,7 @@ class FileThread(threading.Thread):
 
     def abandon(self) -> None:
         """If it ever wakes, it ends unheard."""
-        self._post = lambda _: None
+        self._post = lambda *_: None
         self.stop.set()
 
     def _waits_for_another_thread(self) -> bool:
@@ -111,14 +111,16 @@ class FileThread(threading.Thread):
             return Path(scratch.enter_context(tempfile.TemporaryDirectory(prefix="scenewatch-")))
 
         def hand_over(message: Message) -> None:
-            nonlocal length_s
+            nonlocal length_s, segment
             # Only a progress bar wants the length, and a short clip is not worth opening twice.
             if length_s is None and not job.segments and time.monotonic() - began_at > _MEASURED_AFTER_S:
                 length_s = stated_length_s(path)
                 self._post(Measured(job.record.name, length_s))
-            self._post(message if self._task.every_result else _with_few_results(message))
+            sure = isinstance(message, Batch) and self._task.careful and message.record.segments != segment
+            segment = message.record.segments if isinstance(message, Batch) else segment
+            self._post(message if self._task.every_result else _with_few_results(message), sure)
 
-        file, length_s = job.location, self._task.length_s
+        file, length_s, segment = job.location, self._task.length_s, -1
         assert not isinstance(file, Address)
         path = file.download(new_folder()) if isinstance(file, StoredObject) else file
         self._is_reading, began_at = True, time.monotonic()

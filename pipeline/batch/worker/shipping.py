@@ -7,16 +7,16 @@ from pipeline.batch.messages import FilePart, Message
 from pipeline.engine.stream import Batch
 from sinks.errors import reading, writing
 from sinks.evidence.folder import MEDIA_FOLDER
+from sinks.history.folder import HISTORY_FOLDER
 
 _PART_BYTES = 4_000_000
 _MOST_SENT_OUT_BYTES = 256_000_000
 _TAIL_BYTES = 4096
-_OWN_FOLDERS = ("history",)
 
 
 def belongings(out: Path, name: str, outputs: Iterable[str], with_content: bool) -> dict[str, bytes | None]:
     """The files that a source has left in `out`. Without their content, a worker begins it again."""
-    inside = (path for folder in _OWN_FOLDERS for path in (out / folder / name).rglob("*"))
+    inside = (out / HISTORY_FOLDER / name).rglob("*")
     paths = [path for path in (*(out / output for output in outputs), *inside) if path.is_file()]
     with reading(out):
         with_content = with_content and sum(path.stat().st_size for path in paths) <= _MOST_SENT_OUT_BYTES

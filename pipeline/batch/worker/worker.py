@@ -23,6 +23,7 @@ class Worker:
         self._files: dict[str, FileThread] = {}
         self._waiting: list[Message] = []
         self._has_news = False
+        self._exchanges = 0
         self._changed = threading.Condition()
         self._looked_at = time.monotonic()
 
@@ -35,6 +36,8 @@ class Worker:
         for file in self._files.values() if orders.stop else ():
             file.stop.set()
         with self._changed:
+            self._exchanges += 1
+            self._changed.notify_all()
             self._changed.wait_for(lambda: self._has_news, _ANSWER_WITHIN_S)
             messages, self._waiting, self._has_news = self._waiting, [], False
             self._changed.notify_all()
@@ -56,13 +59,17 @@ class Worker:
             self._waiting.clear()
             self._changed.notify_all()
 
-    def _post(self, message: Message) -> None:
+    def _post(self, message: Message, sure: bool = False) -> None:
+        """If `sure`, wait until the run has it, which its next call but one shows."""
         with self._changed:
             self._changed.wait_for(lambda: len(self._waiting) < _MOST_WAITING)
             self._waiting.append(message)
-            if isinstance(message, Ended) or len(self._waiting) >= _MOST_WAITING:
+            if sure or isinstance(message, Ended) or len(self._waiting) >= _MOST_WAITING:
                 self._has_news = True
                 self._changed.notify_all()
+            if sure:
+                received_by = self._exchanges + 2
+                self._changed.wait_for(lambda: self._exchanges >= received_by)
 
     def _model(self, name: str | None) -> Model:
         with self._loading:
