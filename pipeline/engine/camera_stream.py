@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import Any
 
 import supervision as sv
 
@@ -82,10 +83,14 @@ class CameraStream(Stream):
         super().reconfigure(settings)
 
     def _change(self, settings: SourceSettings) -> None:
+        # Names that never counted are forgotten. Those that are still in use get listed again.
+        tally = self.record.tally
+        counts = {line: _counted(ways) for line, ways in tally.counts.items()}
+        self.record.tally = replace(tally, counts=_counted(counts), entries=_counted(tally.entries))
         try:
             super()._change(settings)
         except SourceError as error:  # It could not be checked before the picture's size was known.
-            self._settings = self._rulebook.settings
+            self._settings, self.record.tally = self._rulebook.settings, tally
             log.error("%s keeps its old rules: %s", self.record.name, error)
 
     def _process(self) -> None:
@@ -254,6 +259,10 @@ class CameraStream(Stream):
         record.camera = record.camera | load
         self._handed_over_at = time.monotonic()
         super()._hand_over(last)
+
+
+def _counted(totals: dict[str, Any]) -> dict[str, Any]:
+    return {name: total for name, total in totals.items() if total}
 
 
 def _no_tracks() -> sv.Detections:

@@ -39,6 +39,9 @@ class Reloader:
             self.apply(self.file.read())
 
     def reload(self) -> None:
+        if self.file.own and not self.file.path.exists():
+            log.info("There is no config to reload.")
+            return
         with self.lock:
             try:
                 self.apply(self.file.read())

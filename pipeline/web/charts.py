@@ -26,11 +26,11 @@ def charts(store: Store, wanted: Filter, zone: tzinfo, footage_s: float) -> Mark
         start, end = max(span[0], since or span[0]), min(span[1], until or span[1]) + 0.001
         if start < end:
             axis = clock_axis(start, end, zone)
-            parts += _drawn(counts_over_time(store, wanted, axis.edges), axis, f"each {axis.step}", wanted)
+            parts += _drawn(counts_over_time(store, wanted, axis.edges), axis, f"per {axis.step}", wanted)
     if footage_s and not (wanted.since or wanted.until):
         axis = footage_axis(0, footage_s)
         parts += _drawn(
-            counts_over_footage(store, wanted, axis.edges), axis, f"each {axis.step} of footage", wanted
+            counts_over_footage(store, wanted, axis.edges), axis, f"per {axis.step} of footage", wanted
         )
     return joined(parts)
 
@@ -38,7 +38,7 @@ def charts(store: Store, wanted: Filter, zone: tzinfo, footage_s: float) -> Mark
 def _drawn(counts: _Counts, axis: Axis, each: str, wanted: Filter) -> Iterator[Markup]:
     def chart(title: str, chosen: _Counts, named: Callable[[Kind], str]) -> Markup:
         total = sum(map(sum, chosen.values()))
-        heading = tag("h3", title, " ", tag("small", f"{total:,} in all, {each}"))
+        heading = tag("h3", title, " ", tag("small", f"{each}, {total:,} in all"))
         return tag("section", heading, bar_chart(_series(chosen, named), axis, title, height=110))
 
     crossings = {kind: bins for kind, bins in counts.items() if kind.type == "crossing"}

@@ -18,9 +18,9 @@ TILE, LARGE = 640, 1280
 _MOST_A_SECOND = 15
 _TILES_A_SECOND = 24
 """For all viewers together, so that the cost stays the same however many cameras they watch."""
-_FORGET_AFTER_S = 2.0
-_FILE_REST = 15
-"""A file's frame has to be sought and decoded. The next waits this many times as long as that took."""
+_FORGET_AFTER_S = 3.0
+_FILE_REST = 10
+"""A file's frame has to be sought and decoded. The next waits this many times as long, for each view."""
 
 
 @dataclass
@@ -45,9 +45,14 @@ class Painter:
 
     async def pictures(self, names: Sequence[str], size: int, after: float) -> dict[str, tuple[float, bytes]]:
         """Those drawn later than `after`, with when that was. With none, it waits for the next round."""
-        views = {name: self._views.setdefault((name, size), _View()) for name in names}
+        now, console = time.monotonic(), self._console
+        self._views = {
+            key: view for key, view in self._views.items() if now - view.asked_at < _FORGET_AFTER_S
+        }
+        moving = [name for name in names if name in console.cameras or console.latest(name)]
+        views = {name: self._views.setdefault((name, size), _View()) for name in moving}
         for view in views.values():
-            view.asked_at = time.monotonic()
+            view.asked_at = now
         if not any(view.drawn_at > after for view in views.values()):
             self._round = self._round or asyncio.ensure_future(self._next_round())
             await asyncio.shield(self._round)
@@ -56,12 +61,8 @@ class Painter:
     async def _next_round(self) -> None:
         try:
             await asyncio.sleep(self._due_at - time.monotonic())
-            now = time.monotonic()
-            self._views = {
-                key: view for key, view in self._views.items() if now - view.asked_at < _FORGET_AFTER_S
-            }
             tiles = sum(size / TILE for _, size in self._views)
-            self._due_at = now + min(1.0, max(1 / _MOST_A_SECOND, tiles / _TILES_A_SECOND))
+            self._due_at = time.monotonic() + min(1.0, max(1 / _MOST_A_SECOND, tiles / _TILES_A_SECOND))
             views = dict(self._views)
             painted = await asyncio.wrap_future(self._thread.submit(self._paint_all, views))
             for key, picture in painted.items():
@@ -92,8 +93,9 @@ class Painter:
         result, began = self._console.latest(name), time.monotonic()
         if result is None or result.frame == view.frame or began < view.due_at:
             return None
-        picture = picture_at(self._console.record(name).key, result.media_s)
-        view.due_at, view.told = began + max(1.0, _FILE_REST * (time.monotonic() - began)), None
+        picture = picture_at(self._console.record(name), result.media_s)
+        rest_s = _FILE_REST * len(self._views) * (time.monotonic() - began)
+        view.due_at, view.told = began + max(1.0, rest_s), None
         return Shown(result, picture, 0, (), ()) if picture else None
 
 

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _STOP_WITHIN_S = 2.0
+_MOST_CONNECTIONS = 200
+"""Each may hold the store open, and the analysis needs file handles too."""
 
 
 @contextmanager
@@ -53,6 +55,7 @@ def _serve(listener: Listener, make_console: Callable[[], "Console"], stop: thre
             access_log=False,
             server_header=False,
             proxy_headers=False,
+            limit_concurrency=_MOST_CONNECTIONS,
             timeout_graceful_shutdown=1,
         )
         Server(config).run([listener.socket])

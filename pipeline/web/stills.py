@@ -7,6 +7,8 @@ import av
 import cv2
 import numpy as np
 
+from pipeline.engine import fingerprint
+from pipeline.engine.record import SourceRecord
 from pipeline.errors import SourceError
 from pipeline.sources.files import ImageFile, VideoFile
 from pipeline.sources.inputs import is_image
@@ -29,9 +31,11 @@ def still_of(picture: Picture, longest: int) -> bytes:
     return jpeg(picture.bgr(fitted((picture.view.width, picture.view.height), longest)), 88)
 
 
-def picture_at(file: str, media_s: float) -> Picture | None:
-    """None if the file is not on this machine any more, or cannot be read there."""
-    path = Path(file)
+def picture_at(record: SourceRecord, media_s: float) -> Picture | None:
+    """From the very file that was analysed. None if that is elsewhere, has changed or cannot be read."""
+    path, digest = Path(record.key), record.fingerprint.get("content")
+    if not digest or digest != fingerprint.content(path):
+        return None
     with suppress(SourceError, av.FFmpegError):
         if is_image(path):
             return next(ImageFile(path).frames()).picture

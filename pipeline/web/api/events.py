@@ -25,6 +25,7 @@ router = APIRouter(prefix="/api", tags=["events"])
 
 _POLL_S = 0.2
 _KEEP_ALIVE_S = 15.0
+_EXPORT_REST = 3
 _MOST_A_STEP = 1000
 _LAST_POSITION = 2**62
 _SCHEMA = json.loads(files("sinks").joinpath("event.schema.json").read_bytes())
@@ -100,9 +101,12 @@ def download_events(console: TheConsole, wanted: Wanted) -> Response:
         yield text.getvalue().encode("utf-8-sig")
         with console.store() as store:
             for page in matching(store, wanted, 0, store.last_position()):
+                began = time.monotonic()
                 text.seek(0)
                 text.truncate()
                 table.write(page)
+                if console.cameras:  # They share the interpreter, and come first.
+                    time.sleep(_EXPORT_REST * (time.monotonic() - began))
                 yield text.getvalue().encode(errors="backslashreplace")
 
     headers = {"content-disposition": 'attachment; filename="events.csv"'}

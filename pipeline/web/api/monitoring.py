@@ -11,6 +11,7 @@ from sinks.errors import OutputError
 router = APIRouter(tags=["monitoring"])
 
 
+@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz", responses={503: {"description": "The store is unreadable, or an analysis failed."}})
 def read_health(console: TheConsole) -> Response:
     """Needs no token. A camera that is offline is no fault here, since a restart would not bring it back."""

@@ -57,7 +57,7 @@ def read_still(
     kept = None if at is not None else console.history(name).still()
     picture = camera.window.still if camera and at is None else None
     if not record.camera and record.frames and not (kept and size <= TILE):
-        picture = picture_at(record.key, at or 0)
+        picture = picture_at(record, record.duration_s / 2 if at is None else at)
     if not (content := still_of(picture, size) if picture else kept):
         raise HTTPException(404, f"There is no picture of {name}{'' if at is None else ' at that moment'}.")
     return Response(content, media_type="image/jpeg")

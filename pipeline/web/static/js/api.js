@@ -1,6 +1,6 @@
 // Asking the server. Every failure becomes an Error whose message can be shown as it is.
 
-export const LOST = "Scenewatch does not answer. Its run may have ended: `scenewatch serve` opens the results.";
+export const LOST = "Scenewatch does not answer. If its run has ended, open the results with: scenewatch serve";
 
 export async function ask(url, options) {
   const response = await fetch(url, options).catch((error) => {

@@ -45,6 +45,8 @@ const TONES = new Map([
 
 export const tone = (state) => TONES.get(state) ?? "";
 
-export const eventTone = (event) => (event.type === "crossing" ? "count" : tone(event.data.band ?? event.data.state));
+const SHAPES = new Map(Object.entries({ crossing: "lines", zone_enter: "zones", zone_exit: "zones", dwell: "zones", visit: "zones" }));
+
+export const eventTone = (event) => SHAPES.get(event.type) ?? tone(event.data.band ?? event.data.state);
 
 export const badge = (text, kind = "") => h("span", { class: `badge ${kind}` }, text);

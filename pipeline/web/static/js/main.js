@@ -1,7 +1,7 @@
 // Shows the page that the address names, and says when the server cannot be reached.
 
 import { get, repeat } from "./api.js";
-import { empty, fill, say } from "./dom.js";
+import { empty, fill, focusOn, say } from "./dom.js";
 import { drawPage } from "./draw/page.js";
 import { words } from "./format.js";
 import { livePage } from "./live/page.js";
@@ -20,11 +20,13 @@ async function show() {
   document.title = `${words(name)} · Scenewatch`;
   for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.hash === `#/${name}` ? "page" : null;
   document.querySelector("dialog")?.close();
+  const focused = document.activeElement.dataset.key;
   if (main.contains(document.activeElement)) main.focus({ preventScroll: true });
   fill(main).className = name;
   failed = false;
   try {
     await PAGES.get(name)(main, new URLSearchParams(query), signal);
+    if (focused) focusOn(main, focused);
   } catch (error) {
     if (signal.aborted) return;
     failed = !error.status;

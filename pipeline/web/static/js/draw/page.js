@@ -8,7 +8,9 @@ import { shapePanel } from "./panel.js";
 import { saveBar } from "./saving.js";
 import { Stage } from "./stage.js";
 
-const HINT = "Drag a shape or its points. With the keyboard, arrows move, Shift moves finely, + adds a corner and Delete removes.";
+const KEYS = " With the keyboard, arrows move, Shift moves finely, + adds a corner and Delete removes.";
+const TOUCH = matchMedia("(pointer: coarse)").matches;
+const HINT = `Drag a shape or its points.${TOUCH ? "" : KEYS}`;
 /** By source, so that a look at another page loses nothing. */
 const drafts = new Map();
 
@@ -20,7 +22,7 @@ export async function drawPage(main, query, signal) {
   if (name == null) return fill(main, empty("No sources", "There is nothing to draw on yet."));
   const names = [...new Set([...sources.map((source) => source.name), name])].map((known) => [known, known]);
   const onchange = ({ target }) => (location.hash = link("draw", { source: target.value }));
-  const chooser = field("Source", h("select", { onchange }, options(names, name)));
+  const chooser = field("Source", h("select", { onchange, "data-key": "source" }, options(names, name)));
 
   try {
     if (!drafts.get(name)?.dirty) drafts.set(name, new Draft(await get(sourceUrl(name, "/drawing"), signal)));
@@ -35,7 +37,7 @@ export async function drawPage(main, query, signal) {
   const saving = saveBar(name, draft, signal);
   const panel = h("aside", { class: "card panel" }, chooser, shapePanel(draft, stage, gridNote, signal), saving.element);
   const gestures = attachGestures(stage, draft, () => {
-    if (matchMedia("(pointer: coarse)").matches) return; // A phone's keyboard would cover the picture.
+    if (TOUCH) return; // A phone's keyboard would cover the picture.
     focusOn(panel, "name");
     document.activeElement.select?.();
   });

@@ -8,7 +8,7 @@ export function saveBar(name, draft, signal) {
   const outcome = h("div", { role: "status" });
   const tell = (kind, ...message) => fill(outcome, h("div", { class: `notice ${kind}` }, message));
   const saveButton = h("button", { class: "primary", onclick: save }, "Save");
-  const discardButton = h("button", { onclick: discard }, "Discard changes");
+  const discardButton = h("button", { onclick: discard }, "Discard");
   const shared = h("input", { type: "checkbox", onchange: () => (draft.shared = shared.checked) });
   let busy = false;
 

@@ -9,7 +9,9 @@ import { openEvent } from "../review/detail.js";
 const MOST = 50;
 
 export function eventFeed(source, signal) {
-  const list = h("ol");
+  // Rows hold still under a moving pointer, so that the one that is aimed at is the one that opens.
+  let heldUntil = 0;
+  const list = h("ol", { onpointermove: () => (heldUntil = Date.now() + 2000), onpointerleave: () => (heldUntil = 0) });
   const note = h("p", { class: "muted", hidden: true });
   const routine = h("input", { type: "checkbox", onchange: start });
   let current = new AbortController();
@@ -39,7 +41,7 @@ export function eventFeed(source, signal) {
     stop.addEventListener("abort", () => stream.close());
     while (stream.readyState !== EventSource.CLOSED) {
       await pause(200);
-      if (waiting.length && !stop.aborted) add(waiting.splice(0).reverse());
+      if (waiting.length && !stop.aborted && Date.now() > heldUntil) add(waiting.splice(0).reverse());
     }
   }
 

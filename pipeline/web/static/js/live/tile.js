@@ -7,6 +7,7 @@ import { clock, number, total, words } from "../format.js";
 
 const WITHOUT_FRAMES = ["connecting", "offline", "waiting", "ok", "partial", "failed", "interrupted"];
 const ARROWS = new Map(Object.entries({ down: "↓ ", up: "↑ ", left: "← ", right: "→ " }));
+let made = 0;
 
 export class Tile {
   #playing = false;
@@ -17,12 +18,12 @@ export class Tile {
     this.large = large;
     this.canvas = h("canvas", { hidden: true });
     this.still = h("img", { alt: "", loading: "lazy", hidden: true, onerror: () => (this.still.hidden = true) });
-    this.cover = h("span", { class: "cover" });
+    this.cover = h("span", { class: "cover", id: `cover-${++made}` });
     this.badges = h("span", { class: "badges" });
     this.facts = h("span", { class: "muted facts" });
     this.problem = h("p", { class: "problem", hidden: true });
     this.counts = h("div", { class: "counts" });
-    const opens = large ? {} : { href: link("live", { source: name }), "aria-label": `Enlarge ${name}` };
+    const opens = large ? {} : { href: link("live", { source: name }), "aria-label": `Enlarge ${name}`, "aria-describedby": this.cover.id };
     this.screen = h(large ? "div" : "a", { class: "screen", ...opens }, this.still, this.canvas, this.cover);
     const to = (page, text, label) => h("a", { href: link(page, { source: name }), "aria-label": label }, text);
     this.title = h("h2", null, name);
@@ -56,14 +57,16 @@ export class Tile {
   update(source) {
     const { state, visibility } = source;
     this.#playing = !WITHOUT_FRAMES.includes(state);
-    if (!this.#playing && source.width && !this.still.src) {
+    if ((!this.#playing || source.kind === "file") && source.width && !this.still.src) {
       Object.assign(this.still, { src: sourceUrl(this.name, `/still.jpg?size=${this.large ? 1280 : 640}`), hidden: false });
     }
     const pictured = !this.canvas.hidden || !this.still.hidden;
     const waits = { connecting: "Connecting…", offline: "Offline", waiting: "Waiting its turn", failed: "Failed" };
-    say(this.cover, waits[state] ?? (pictured ? null : this.#playing ? "Starting the picture…" : "No picture"));
+    const error = source.error && source.error.charAt(0).toUpperCase() + source.error.slice(1);
+    const down = state === "offline" || state === "failed";
+    say(this.cover, (down && error) || (waits[state] ?? (pictured ? null : this.#playing ? "Starting the picture…" : "No picture")));
     say(this.facts, facts(source));
-    say(this.problem, source.error && source.error.charAt(0).toUpperCase() + source.error.slice(1));
+    say(this.problem, !down && error);
     this.title.title = source.input;
     const sees = this.#playing && visibility.band !== "unknown";
     fill(

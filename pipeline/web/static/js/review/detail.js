@@ -32,7 +32,7 @@ export function openEvent(first, list = []) {
     const views = await viewsOf(chosen);
     const open = (index) => {
       fill(screen, views[index].make());
-      refill(tabs, views.map(({ name }, at) => name && h("button", { "data-key": name, "aria-pressed": `${at === index}`, onclick: () => open(at) }, name)));
+      refill(tabs, views.map(({ name }, at) => views.length > 1 && h("button", { "data-key": name, "aria-pressed": `${at === index}`, onclick: () => open(at) }, name)));
     };
     if (screen.isConnected) open(0);
   }

@@ -13,9 +13,9 @@ export async function viewsOf(event) {
   );
   const views = [
     typeof snapshot === "string" && { name: "Snapshot", make: () => picture(fileUrl(snapshot), "The snapshot is not in the results any more.") },
-    !snapshot && source?.kind === "file" && { name: "Frame", make: () => frame(event, source, `at=${event.media_s}`) },
     typeof clip === "string" && { name: "Clip", make: () => video(clip, offset ?? 0) },
     moment && { name: "Annotated video", make: () => video(moment.path, moment.at_s) },
+    !snapshot && source?.kind === "file" && { name: "Frame", make: () => frame(event, source, `at=${event.media_s}`) },
   ].filter(Boolean);
   return views.length ? views : [{ make: () => withoutEvidence(event, source) }];
 }
@@ -28,7 +28,7 @@ function picture(src, missing) {
 function frame(event, { name, width, height }, query) {
   const [left, top, right, bottom] = event.box ?? [];
   const box = event.box && svg("rect", { x: left, y: top, width: right - left, height: bottom - top });
-  const image = picture(sourceUrl(name, `/still.jpg?${query}`), "There is no picture: the source cannot be read from here.");
+  const image = picture(sourceUrl(name, `/still.jpg?${query}`), "There is no picture. Frames are read only from a single file that is still in its place, unchanged.");
   return [image, svg("svg", { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" }, box)];
 }
 
