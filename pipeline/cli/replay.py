@@ -31,7 +31,11 @@ def replay(
     model: Annotated[str | None, Option(help=_AS_RUN)] = None,
 ) -> None:
     """Apply new lines, zones and other rules to a run's stored tracks, without decoding the footage again."""
-    shapes = {"lines": named_shapes("line", line), "zones": named_shapes("zone", zone), "masks": named_shapes("mask", mask)}
+    shapes = {
+        "lines": named_shapes("line", line),
+        "zones": named_shapes("zone", zone),
+        "masks": named_shapes("mask", mask),
+    }
     options = shapes | {"timezone": timezone, "classes": classes, "model": model}
     with open_store(folder) as store:
         if not (config or any(options.values())):
