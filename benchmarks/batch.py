@@ -73,7 +73,7 @@ def encoded(name: str, frames: int, size: tuple[int, int]) -> Path:
         with av.open(str(ROAD)) as source, av.open(str(path), "w") as output:
             stream = output.add_stream("libx264", 25, options={"preset": "veryfast", "bf": "0", "g": "50"})
             assert isinstance(stream, av.VideoStream)
-            stream.width, stream.height = size
+            stream.codec_context.width, stream.codec_context.height = size
             for index, frame in enumerate(islice(source.decode(video=0), frames)):
                 frame.pts, frame.time_base, frame.pict_type = (
                     index,
@@ -116,10 +116,11 @@ def overhead(count: int) -> None:
 def growth(counts: list[int]) -> None:
     """Files of one small frame, so that the cost of a file is all there is to see."""
     clip = encoded("one-frame.mp4", 1, (320, 180))
+    (config := WORK / "small.yaml").write_text("size: 96")
     for count in counts:
         folder = folder_of(f"tiny-{count}", [clip] * count)
-        run, tenth = watch_run(folder, "--size", "96"), count // 10
-        again = watch_run(folder, "--size", "96", fresh=False)
+        run, tenth = watch_run(folder, "-c", str(config)), count // 10
+        again = watch_run(folder, "-c", str(config), fresh=False)
         first_ms, last_ms = (
             1000 * (run.stored_at[end] - run.stored_at[end - tenth]) / tenth for end in (2 * tenth, -1)
         )

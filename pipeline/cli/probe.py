@@ -1,6 +1,7 @@
 """`scenewatch probe`: what a source really sends, or why it sends nothing."""
 
 import json
+import tempfile
 from itertools import count
 from pathlib import Path
 from typing import Annotated
@@ -23,9 +24,10 @@ def probe(
 ) -> None:
     """Report a source's codec, size and real frame rate, and save a still with a coordinate grid."""
     from pipeline.config.loading import load_settings
-    from pipeline.engine.plan import find_inputs
+    from pipeline.engine.inputs import find_inputs
     from pipeline.probe.grid import gridded_jpeg
     from pipeline.probe.survey import survey_camera, survey_file
+    from pipeline.sources.object_store import StoredObject
     from sinks.errors import writing
 
     settings = load_settings(config)
@@ -42,6 +44,9 @@ def probe(
     try:
         if isinstance(found.location, Path):
             survey = survey_file(found.location, seconds)
+        elif isinstance(found.location, StoredObject):
+            with tempfile.TemporaryDirectory(prefix="scenewatch-") as scratch:
+                survey = survey_file(found.location.download(Path(scratch)), seconds)
         else:
             survey = survey_camera(found.location, settings.camera_tls, seconds)
     except SourceError as error:

@@ -13,7 +13,7 @@ from pipeline.config.settings import Settings, SourceSettings
 from pipeline.engine import fingerprint, joining
 from pipeline.engine.changes import Changes
 from pipeline.engine.fingerprint import Fingerprint
-from pipeline.engine.inputs import Input, find_inputs, unnamed  # noqa: F401
+from pipeline.engine.inputs import Input, unnamed
 from pipeline.engine.models import Model, Models
 from pipeline.engine.names import Names, telling_apart
 from pipeline.engine.record import SourceRecord

@@ -5,7 +5,7 @@ import pytest
 
 from pipeline.cli.probe import probe
 from pipeline.config.loading import load_settings
-from pipeline.engine.plan import find_inputs
+from pipeline.engine.inputs import find_inputs
 from pipeline.errors import SourceError, UsageError
 from tests.conftest import ROOT
 from tests.footage import picture, write_clip
