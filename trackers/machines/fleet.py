@@ -72,7 +72,8 @@ class Fleet:
                 time_s, seen.boxes[row], float(seen.score[row]), seen.appearance[row].astype(float)
             )
             machine.at_edge = self._at_edge(machine.box, offset)
-            self._labels.vote(machine.track, int(seen.class_id[row]), float(seen.score[row]))
+            if not machine.anchored:
+                self._labels.vote(machine.track, int(seen.class_id[row]), float(seen.score[row]))
             if not machine.track.confirmed:
                 machine.track.weigh(float(gains[row]), bool(seen.echo[row]))
         for machine in owners.values():

@@ -11,6 +11,7 @@ from trackers.track import Track
 _SAME_COLOUR = 0.1
 """The mean difference of the colours, from 0 to 1, that one machine shows from two sides."""
 _MEMORY_S = 20.0
+_PLACE_SHARE = 0.1
 
 
 @dataclass(slots=True, eq=False)
@@ -24,12 +25,14 @@ class Machine:
     seen_s: float
     """When it was last detected, or found undisturbed."""
     place: np.ndarray | None = None
-    """Its mean box lately, since the last shows only a part of one that was being hidden."""
+    """Its mean box while at rest, since the last shows only a part of one that was being hidden."""
     came_by_edge: bool = False
     at_edge: bool = False
     misses: int = 0
     undisturbed: bool = True
     """Whether its place has looked the same since it was detected."""
+    passed: bool = False
+    """Whether something else is moving over it or beside it."""
     absent_s: float = 0.0
     """How long the camera has seen its place without it."""
     lost_travelling: bool = False
@@ -38,12 +41,19 @@ class Machine:
     movement: Movement = field(default_factory=Movement)
 
     def observe(self, time_s: float, box: np.ndarray, score: float, colours: np.ndarray) -> None:
+        if self.anchored and self.place is not None and self.colours is not None:
+            # Detectors box it together with what passes, or box only the part that shows.
+            box, colours = self.place, self.colours
         self.track.observe([time_s, *box.tolist(), score], [0.0, 0.0])
         share = max(1 / self.track.hits, 1 - math.exp((self.detected_s - time_s) / _MEMORY_S))
         self.colours = colours if self.colours is None else self.colours + share * (colours - self.colours)
-        is_fresh = self.place is None or self.movement.travelling
-        self.place = box if is_fresh else self.place + share * (box - self.place)
+        is_fresh = self.place is None or not self.movement.resting
+        self.place = box if is_fresh else self.place + max(share, _PLACE_SHARE) * (box - self.place)
         self.box, self.detected_s, self.seen_s, self.misses, self.undisturbed = box, time_s, time_s, 0, True
+
+    @property
+    def anchored(self) -> bool:
+        return self.track.confirmed and self.passed and self.movement.resting
 
     @property
     def drove_off(self) -> bool:

@@ -19,6 +19,10 @@ class Movement:
     def travelling(self) -> bool:
         return any(speed > TRAVELLING for _, _, speed in list(self.samples)[-3:])
 
+    @property
+    def resting(self) -> bool:
+        return bool(self.samples) and not any(moved == 1 for _, moved, _ in list(self.samples)[-3:])
+
     def add(self, time_s: float, moved: float, speed: float) -> None:
         self.samples.append((time_s, moved, speed))
 

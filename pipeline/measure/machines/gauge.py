@@ -46,12 +46,12 @@ def gauged(
     # One that stands wholly within the box of a larger one is measured all the same.
     others = [other for other in others if area(other) < area(box) or overlap(box, other)[1] < _ENCLOSED]
     whole, taken = cells_of([box], shape), cells_of(others, shape, _MARGIN)
-    own = passers.own(stir.changed, cells_of([box], shape, _REACH), taken, min(stir.step_s, 1.0), new)
+    own = passers.own(stir, cells_of([box], shape, _REACH), taken, new)
     clear = whole & ~taken
     if (own & whole).sum() > _MOVED[kind] * max(clear.sum(), _LEAST_CLEAR * whole.sum()):
         return 1.0, _speed(stir, box, clear, kind)
     # Any part of a machine may be at work, but a truck is still if some of it is.
-    covered = (whole & stir.changed & ~own).sum() > (
+    covered = (whole & stir.moved & ~own).sum() > (
         _TRUCK_COVERED if kind is Kind.TRUCK else _COVERED
     ) * whole.sum()
     return (math.nan, math.nan) if covered else (0.0, 0.0)

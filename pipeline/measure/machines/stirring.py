@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from pipeline.measure.machines.alignment import aligned, camera_move
-from pipeline.measure.machines.relief import CELL, changes
+from pipeline.measure.machines.relief import CELL, Relief, changes
 
 _SLOW_S = 1.5
 """A bucket that digs hardly moves between two detections, so pictures this far apart are compared too."""
@@ -20,13 +20,14 @@ class Stir:
     after: np.ndarray
     step_s: float
     changed: np.ndarray
-    """By cell."""
+    moved: np.ndarray
+    """By cell; see `changes`."""
 
 
 @dataclass(slots=True)
 class _Earlier:
     time_s: float
-    relief: np.ndarray
+    relief: Relief
     move: np.ndarray
     """From the latest picture to this one."""
     stirred: np.ndarray
@@ -37,30 +38,34 @@ class Stirring:
     def __init__(self) -> None:
         self._earlier: deque[_Earlier] = deque()
 
-    def take(self, time_s: float, relief: np.ndarray, objects: np.ndarray, shift: np.ndarray) -> Stir | None:
+    def take(self, time_s: float, relief: Relief, objects: np.ndarray, shift: np.ndarray) -> Stir | None:
         """None for the first picture. `shift` is the camera's since the last, as far as it is known."""
-        history, stir = self._earlier, None
-        if history and history[-1].relief.shape != relief.shape:
+        history, stir, shape = self._earlier, None, relief.grey.shape
+        if history and history[-1].relief.grey.shape != shape:
             history.clear()
         if history:
             while len(history) > 1 and time_s - history[1].time_s >= _SLOW_S:
                 history.popleft()
             last, first = history[-1], history[0]
-            move = camera_move(last.relief, relief, objects, shift)
-            before = aligned(last.relief, move)
-            changed = changes(before, relief) & _covered(move, relief.shape)
+            move = camera_move(last.relief.detail, relief.detail, objects, shift)
+            before = _laid_over(last.relief, move)
+            changed, moved = np.array(changes(before, relief)) & _covered(move, shape)
             near = cv2.dilate(changed.astype(np.uint8), np.ones((3, 3))) > 0
             for earlier in history:
                 earlier.move = earlier.move @ move
             if first is not last and time_s - first.time_s < 2 * _SLOW_S:
                 # Not where something has moved and since stopped, which would outlast the movement.
-                slow = changes(aligned(first.relief, first.move), relief) & ~first.stirred
-                changed |= slow & _covered(first.move, relief.shape)
+                slow = np.array(changes(_laid_over(first.relief, first.move), relief)) & ~first.stirred
+                changed, moved = (changed, moved) | (slow & _covered(first.move, shape))
             for earlier in history:
                 earlier.stirred |= near
-            stir = Stir(before, relief, time_s - last.time_s, changed)
-        history.append(_Earlier(time_s, relief, np.eye(3), np.zeros(np.array(relief.shape) // CELL, bool)))
+            stir = Stir(before.detail, relief.detail, time_s - last.time_s, changed, moved)
+        history.append(_Earlier(time_s, relief, np.eye(3), np.zeros(np.array(shape) // CELL, bool)))
         return stir
+
+
+def _laid_over(relief: Relief, move: np.ndarray) -> Relief:
+    return Relief(aligned(relief.grey, move), aligned(relief.detail, move))
 
 
 def _covered(move: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

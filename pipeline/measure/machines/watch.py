@@ -9,7 +9,7 @@ import supervision as sv
 
 from pipeline.measure.machines.gauge import cells_of, gauged
 from pipeline.measure.machines.passers import Passers
-from pipeline.measure.machines.relief import relief_of
+from pipeline.measure.machines.relief import Relief, relief_of
 from pipeline.measure.machines.stirring import Stirring
 from pipeline.measure.observer import Look
 from pipeline.rules.protocol import Scene
@@ -22,6 +22,9 @@ _EVERY_S = 0.3
 _FILE_LOOK_AHEAD_S = 1.8
 _NEW_S = 1.2
 _DISTURBED = 0.15
+_PASSED = 0.015
+_BESIDE = 0.2
+"""Shares of a machine's box."""
 _MEASURES = ("motion", "travel")
 
 
@@ -105,8 +108,8 @@ class MachineWatch:
         ]
         scene.ended = [*scene.ended, *ended]
 
-    def _measure(self, look: Look, relief: np.ndarray, others: np.ndarray) -> None:
-        scale = np.array(relief.shape[::-1]) / self._size
+    def _measure(self, look: Look, relief: Relief, others: np.ndarray) -> None:
+        scale = np.array(relief.grey.shape[::-1]) / self._size
 
         def placed(box: np.ndarray) -> np.ndarray:
             return (box + np.tile(look.offset, 2)) * np.tile(scale, 2)
@@ -122,11 +125,16 @@ class MachineWatch:
         shape = stir.changed.shape
         self._passers = {machine: self._passers.get(machine) or Passers(shape) for machine in boxes}
         for machine, box in boxes.items():
-            neighbours = [boxes[other] for other in boxes if other is not machine and other.track.confirmed]
+            neighbours = [
+                boxes[other]
+                for other in boxes
+                if other is not machine and other.track.confirmed and not other.misses
+            ]
             kind, new = kind_of(self._fleet.label(machine)), look.time_s - machine.entered_s < _NEW_S
             measures = gauged(stir, self._passers[machine], box, [*neighbours, *passing], kind, new)
-            machine.movement.add(look.time_s, *measures)
+            machine.movement.add(look.time_s - min(stir.step_s, _EVERY_S), *measures)
             cells = cells_of([box], shape)
+            machine.passed = bool(stir.moved[cells_of([box], shape, _BESIDE)].sum() > _PASSED * cells.sum())
             if machine.misses and stir.changed[cells].sum() >= _DISTURBED * cells.sum():
                 machine.undisturbed = False
 

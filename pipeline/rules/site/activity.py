@@ -96,7 +96,7 @@ class Activity:
         if state == "working" and is_truck:
             return _TIPPING_WAIT_S
         if machine.state is None:
-            return _WAIT_S / 2
+            return 0.0
         return self._idle_wait_s if state == "idle" else _WAIT_S
 
 
