@@ -20,12 +20,14 @@ _CLASSES = ["car"] * 14 + ["truck"] * 3 + ["bus", "motorcycle"]
 _Timed = Iterator[tuple[float, Event]]
 
 
-def fill(folder: Path, events: int = 1_000_000, cameras: int = 4, days: float = 30) -> None:
+def fill(
+    folder: Path, events: int = 1_000_000, cameras: int = 4, days: float = 30, tracks: bool = True
+) -> None:
     """Road cameras with rush hours, speeds, incidents, fog and outages. The last also watches machines."""
     folder.mkdir(parents=True, exist_ok=True)
     span_s = days * 86_400
     names = [f"camera-{number + 1}" for number in range(cameras)]
-    streams = [_camera(name, events / cameras, span_s, machines=name == names[-1]) for name in names]
+    streams = [_camera(name, events / cameras, span_s, name == names[-1], tracks) for name in names]
     stream = islice(merge(*streams, key=lambda event: event.media_s or 0), events)
     with Store(folder, create=True, durable=False) as store:
         while batch := list(islice(stream, 20_000)):
@@ -41,9 +43,9 @@ def fill(folder: Path, events: int = 1_000_000, cameras: int = 4, days: float = 
         store.commit([], records)
 
 
-def _camera(name: str, events: float, span_s: float, machines: bool) -> Iterator[Event]:
+def _camera(name: str, events: float, span_s: float, machines: bool, tracks: bool) -> Iterator[Event]:
     dice = random.Random(name)
-    parts = [_traffic(dice, events / 2 / span_s), _weather(dice), _incidents(dice)]
+    parts = [_traffic(dice, events / (1 + tracks) / span_s, tracks), _weather(dice), _incidents(dice)]
     parts += [_machine(dice, number) for number in (1, 2, 3) if machines]
     outages = [(at := dice.uniform(0.1, 0.9) * span_s, at + dice.uniform(0.001, 0.02) * span_s)]
     parts.append(_connection(outages))
@@ -59,7 +61,7 @@ def _camera(name: str, events: float, span_s: float, machines: bool) -> Iterator
             )
 
 
-def _traffic(dice: random.Random, mean_per_s: float) -> _Timed:
+def _traffic(dice: random.Random, mean_per_s: float, tracks: bool) -> _Timed:
     time_s, track = 0.0, 10
     while True:
         time_s += dice.expovariate(2 * mean_per_s)
@@ -73,7 +75,8 @@ def _traffic(dice: random.Random, mean_per_s: float) -> _Timed:
             }
             yield time_s, Event("crossing", "gate", track, label, box, crossing)
             ending = {"first_s": round(time_s - 4, 3), "last_s": round(time_s, 3), "confidence": 0.8}
-            yield time_s, Event("track", None, track, label, box, ending)
+            if tracks:
+                yield time_s, Event("track", None, track, label, box, ending)
 
 
 def _weather(dice: random.Random) -> _Timed:

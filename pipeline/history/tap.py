@@ -122,6 +122,7 @@ class HistoryTap(Tap):
         about = described(settings, self._source.size, shapes) | {
             "lineage": self._lineage,
             "model": basis | {"class_names": list(model.class_names)},
+            "tracks": run.history.tracks,
             "options": sorted(run.from_options),
         }
         with self._spared():

@@ -36,7 +36,7 @@ def plan(
     """The distinct `about`s: a folder's files share theirs."""
     keys = []
     for history in histories:
-        about = history.about()
+        about = found if (found := history.about()) and found["tracks"] else None
         keys.append(
             key := about and json.dumps([about[part] for part in ("settings", "model", "options", "size")])
         )

@@ -104,7 +104,7 @@ class Playback:
 
     def _new_rules(self) -> Rulebook:
         rules = Rulebook(self.record, self._settings)
-        rules.lay_out(tuple(self.about["size"]))
+        rules.lay_out(tuple(self.about["size"]), live=bool(self._stored.camera))
         return rules
 
     def _lead_in(self, part: StoredPart, first: Scene) -> list[Event]:

@@ -153,8 +153,9 @@ def _intervals(survey: Survey, lines: Sequence[Line]) -> Iterator[list[Any]]:
     bins = {}
     for (line, way), found in classes.items():
         if (place := line.place) not in bins:
-            minutes = round((place.extent[1] - place.extent[0]) / 60) + 1
-            axis = place.axis_with(min(most_bins, max(minutes, 60)))
+            span_s = place.extent[1] - place.extent[0]
+            finest_s = 900 if span_s > 6 * 3600 else 60  # Road authorities count by the quarter hour.
+            axis = place.axis_with(min(most_bins, max(int(span_s / finest_s) + 1, 24)))
             times = [
                 [survey.cell_time(start), survey.cell_time(end), survey.utc_offset(start), None, None]
                 if place.timed

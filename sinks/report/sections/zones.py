@@ -24,10 +24,10 @@ def zones(survey: Survey) -> Section | None:
         "type IN ('zone_enter', 'zone_exit')",
         "GROUP BY +source, rule, label",
     ):
-        if place := survey.place_of.get(source):
-            stays = found[place.title, zone or "zone", label or "unknown"]
-            stays.entries, stays.ended = stays.entries + entries, stays.ended + ended
-            stays.total_s, stays.longest_s = stays.total_s + total_s, max(stays.longest_s, longest_s or 0)
+        place = survey.place_of.get(source)
+        stays = found[place.title if place else "Images", zone or "zone", label or "unknown"]
+        stays.entries, stays.ended = stays.entries + entries, stays.ended + ended
+        stays.total_s, stays.longest_s = stays.total_s + total_s, max(stays.longest_s, longest_s or 0)
     entered = {key[:2] for key in found}
     for place in survey.places:
         for zone in {
@@ -52,7 +52,7 @@ def zones(survey: Survey) -> Section | None:
             ("Source", "Zone", "Class", "Entries", "Mean stay", "Longest stay"),
             shown,
             texts=3,
-            alone=survey.alone,
+            alone=len({row[0] for row in rows}) == 1,
         ),
         download(
             survey.downloads, "zones", ("source", "zone", "class", "entries", "mean_s", "longest_s"), exact
