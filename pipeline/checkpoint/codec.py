@@ -43,8 +43,8 @@ _VALUES: dict[type, tuple[Callable[[Any], Iterable[Any]], Callable[..., Any]]] =
 }
 """Immutable types: how to take each apart, and how to put it together."""
 _MAKERS = {kind.__name__: make for kind, (_, make) in _VALUES.items()}
-_LARGE_BYTES = 100_000
-_SAMPLE_BYTES = 16_000
+_LARGE_BYTES = 16_000
+_SAMPLE_BYTES = 4000
 
 
 def encode(value: Any, outside: Sequence[object] = ()) -> bytes:

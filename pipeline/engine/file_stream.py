@@ -5,12 +5,13 @@ last checkpoint, or else from its start, and keeping only the events past the la
 """
 
 import logging
+import math
 import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing, suppress
 from copy import copy
 from dataclasses import replace
-from datetime import UTC
+from datetime import UTC, datetime
 from pathlib import Path
 
 from pipeline.checkpoint.catch_up import catch_up
@@ -20,9 +21,10 @@ from pipeline.engine.analysis import Settled
 from pipeline.engine.file_outputs import EvidenceTap, ImageTap, MotTap, VideoTap
 from pipeline.engine.pictures import LOOK_AHEAD_BYTES, WaitingPictures
 from pipeline.engine.plan import Job
+from pipeline.engine.record import SourceRecord
 from pipeline.engine.stream import Batch, RunContext, Stream
 from pipeline.engine.taps import Tap, TappedSource
-from pipeline.errors import SourceError
+from pipeline.rules.incidents import endings, with_event
 from pipeline.rules.sight_log import SightLog
 from pipeline.rules.tally import Tally
 from pipeline.sources.address import Address
@@ -30,7 +32,9 @@ from pipeline.sources.files import ImageFile, Reach
 from pipeline.sources.footage import Footage, Place
 from pipeline.sources.frame import Frame
 from pipeline.sources.inputs import is_image
+from pipeline.sources.picture import View
 from sinks.checkpoint import CheckpointError
+from sinks.event import Event
 from sinks.store.database import Segment
 
 log = logging.getLogger(__name__)
@@ -86,24 +90,26 @@ class FileStream(Stream):
         """None where this source's state cannot be saved."""
         self._checkpoint: bytes | None = None
         self._segments: list[Segment] = []
+        self._news: list[Event] = []
 
         self._committed, record = job.record, self.record
         record.frames, record.duration_s, record.tally, record.sight = 0, 0.0, Tally(), SightLog()
+        record.detector_frames, record.next_track_id = 0, 1
         record.status, record.error, record.complete, record.outputs = "interrupted", None, False, ()
 
     def _process(self) -> None:
-        record, duration_s = self.record, self._context.settings.duration
+        record, limit_s = self.record, (self._context.settings.duration or math.inf) - 1e-6
         with suppress(_StoppedError), closing(self._resumed() or self._from_start()) as frames:
             for frame in frames:
                 if self._context.stop.is_set():
                     self._save()  # Tracks stay open, so that a later run gives an unbroken one's events.
                     return
                 if self._analysis is None:
-                    assert frame.picture is not None
-                    self._start(frame.picture.view)
-                elif (
-                    duration_s and frame.time_s >= duration_s - 1e-6 and frame.index >= self._committed.frames
-                ):
+                    view = (
+                        frame.picture.view if frame.picture else View(record.width or 0, record.height or 0)
+                    )
+                    self._start(view).detector_frames = record.detector_frames
+                elif frame.time_s >= limit_s and frame.index >= self._committed.frames:
                     self._end(complete=False)
                     return
                 elif frame.after_break or frame.index in record.stops:
@@ -130,9 +136,9 @@ class FileStream(Stream):
 
     def _end(self, complete: bool) -> None:
         """End all tracks. One commit holds the closing events, and the stop that explains them."""
-        assert self._analysis is not None
         record, joined = self.record, bool(self._job.segments)
-        self._publish(self._analysis.flush(), hand_over=False)
+        if self._analysis:
+            self._publish(self._analysis.flush(), hand_over=False)
         if joined or not complete:
             record.stops = tuple(sorted({*record.stops, self._next_index}))
         if joined:
@@ -157,19 +163,32 @@ class FileStream(Stream):
     def _from_start(self) -> Frames:
         if is_image(self._path):
             return ImageFile(self._path).frames()
-        begun = self._job.segments[: self._committed.segments + 1] if self._committed.frames else ()
-        skipped = dict(self.record.skipped)
-        if gone := next(
-            (path for at, path in enumerate(begun) if at not in skipped and not path.exists()), None
-        ):
-            raise SourceError(
-                f"it must be analysed again from its start, but {gone} is gone. "
-                "Put that back, or give the later segments a new --out."
-            )
         if self._job.checkpoint or self._committed.outputs:
             self._checkpoint = b""  # Which is committed at once, and with it that the outputs are not whole.
         self._pictures = self._new_pictures()
-        return self._footage.frames()
+        if gone := joining.first_gone(self._committed, self._job.segments):
+            self._carry_on(gone)
+        return self._footage.frames(*self._since)
+
+    def _carry_on(self, gone: Path) -> None:
+        """Go on as a restarted camera does, since recorders delete their oldest segments."""
+        record, committed = self.record, self._committed
+        log.warning(
+            "%s goes on from %.1f s with new tracks, as it has no usable checkpoint and %s is gone.",
+            record.input, committed.duration_s, gone,
+        )  # fmt: skip
+        self._take_totals(committed)
+        record.next_track_id, self._next_index = committed.next_track_id, committed.frames
+        self._news = list(endings(committed.open_incidents, committed.duration_s))
+        self._since = joining.place_after(committed, self._job.segments, self._start_time()), "seek"
+        for name in self._outputs:  # They are begun anew.
+            earlier, aside = self._context.out / name, self._media.path / f"until-{committed.frames}-{name}"
+            if earlier.exists() and not aside.exists():
+                self._media.admit(earlier, aside)
+
+    def _take_totals(self, earlier: SourceRecord) -> None:
+        for name in ("frames", "detector_frames", "duration_s", "width", "height", "tally", "sight"):
+            setattr(self.record, name, getattr(earlier, name))
 
     def _resumed(self) -> Frames | None:
         """The frames after the checkpoint, with everything as it was then. None if there is no going back."""
@@ -192,8 +211,7 @@ class FileStream(Stream):
         self._since, self._next_index = (place, reach), saved.next_index
         self._analysis, self._rulebook = saved.analysis, saved.rules
         self._closing.callback(saved.analysis.cancel)
-        for name in ("frames", "detector_frames", "duration_s", "width", "height", "tally", "sight"):
-            setattr(self.record, name, getattr(earlier, name))
+        self._take_totals(earlier)
         self._rulebook.record, self._saved_at = self.record, time.monotonic()
         if not self._job.segments:
             log.info("%s continues from %.1f s.", self.record.input, earlier.duration_s)
@@ -241,8 +259,11 @@ class FileStream(Stream):
 
     def _new_footage(self, every_picture: bool) -> Footage:
         paths, settings = self._job.segments or [self._path], self._job.settings
-        start, skipped = settings.start and settings.start.astimezone(UTC), dict(self.record.skipped)
+        start, skipped = self._start_time(), dict(self.record.skipped)
         return Footage(paths, every_picture, self._threads, start, settings.tzinfo, self._beat, skipped)
+
+    def _start_time(self) -> datetime | None:
+        return self._job.settings.start and self._job.settings.start.astimezone(UTC)
 
     def _new_pictures(self) -> WaitingPictures:
         def decode_again() -> Frames:
@@ -290,9 +311,12 @@ class FileStream(Stream):
         record.detector_frames = self._analysis.detector_frames
         for frame, scene in settled:
             picture = self._pictures.take(frame) if self._needs_pictures else None
-            result = self._conclude((frame, scene), picture)
+            news, self._news = self._news, []
+            result = self._conclude((frame, scene), picture, news)
             if frame.index >= committed.frames:
                 self._results.append(result)
+                for event in result.events if self._job.segments else ():
+                    record.open_incidents = with_event(record.open_incidents, event)
             elif record.frames == committed.frames:
                 # Another version may have seen other things. Counts stay the sums of the stored events.
                 record.tally, record.sight = committed.tally, committed.sight
@@ -302,7 +326,11 @@ class FileStream(Stream):
     def _hand_over(self, last: bool = False) -> None:
         record = copy(self.record)
         if self._job.segments:
-            record.segments = max(self._footage.progress.position, self._committed.segments)
+            progress = self._footage.progress
+            record.next_track_id = self._analysis.tracker.next_id if self._analysis else record.next_track_id
+            record.segments = max(progress.position, self._committed.segments)
+            begun = (entry for entry in reversed(progress.offsets) if entry[1] < record.duration_s)
+            record.last_segment = next(begun, self._committed.last_segment)
         if record.frames < self._committed.frames:  # Still catching up, so what is stored stands.
             record = copy(self._committed)
             if self.record.status == "failed":

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from pipeline.engine import fingerprint
 from pipeline.engine.record import SourceRecord
-from pipeline.sources.footage import SKIPPED
+from pipeline.sources.footage import SKIPPED, Place, Progress
+from pipeline.sources.picture import View
 from pipeline.sources.series import full_path, rank
 from sinks.store.database import Segment
 
@@ -46,6 +48,23 @@ def join(record: SourceRecord, known: Sequence[Segment], found: Sequence[Path]) 
             else:
                 changed.append(path)
     return Joined(record, (*(Path(row.path) for row in known), *new), late, changed)
+
+
+def first_gone(record: SourceRecord, segments: Sequence[Path]) -> Path | None:
+    """A segment without which the source cannot be analysed again from its start."""
+    skipped = dict(record.skipped)
+    read = enumerate(segments[: record.last_segment[0] + 1] if record.frames else ())
+    return next((path for position, path in read if position not in skipped and not path.exists()), None)
+
+
+def place_after(record: SourceRecord, segments: Sequence[Path], start: datetime | None) -> Place:
+    """Just past the last stored frame, for a source that has neither its start nor a checkpoint."""
+    (position, offset_s), view = record.last_segment, View(record.width or 0, record.height or 0)
+    progress = Progress(position, index=record.frames, end_s=offset_s, view=view, origin=start)
+    if segments[position].exists():
+        return Place(replace(progress, repeats_until_s=record.duration_s - 1e-3))
+    later = (at for at in range(position, len(segments)) if segments[at].exists())
+    return Place(replace(progress, position=next(later, len(segments)), end_s=record.duration_s, origin=None))
 
 
 def _was_skipped(row: Segment) -> bool:

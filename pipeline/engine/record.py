@@ -30,8 +30,10 @@ class SourceRecord:
     """Frames before which `--duration` ended all tracks. A longer run ends them there again."""
     segments: int = 0
     """How many files of a joined source were read to their end."""
+    last_segment: tuple[int, float] = (0, 0.0)
+    """The position of the one that holds the last frame, and the time at which it begins."""
     skipped: tuple[tuple[int, str], ...] = ()
-    """The positions and problems of those that could not be read in their turn, and so never will be."""
+    """The positions and problems of segments that could not be read in their turn, and so never will be."""
     outputs: tuple[str, ...] = ()
     """The video and MOT files that were written whole."""
 
@@ -58,6 +60,7 @@ class SourceRecord:
             "tally": Tally(**data["tally"]),
             "sight": SightLog(**data.get("sight", {})),
             "stops": tuple(data["stops"]),
+            "last_segment": tuple(data.get("last_segment", (0, 0.0))),
             "skipped": tuple(map(tuple, data.get("skipped", ()))),
             "outputs": tuple(data["outputs"]),
         }

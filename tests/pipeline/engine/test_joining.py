@@ -163,7 +163,7 @@ def test_segments_that_arrive_one_by_one_give_the_same_as_all_at_once(tmp_path, 
 
 def test_a_finished_source_takes_new_segments_without_its_old_ones(tmp_path, segments):
     first = attempt(segments[:2], tmp_path, **BERLIN)
-    exact = attempt(segments, tmp_path, after=first, job={"checkpoint": None}, **BERLIN)
+    exact = attempt(segments, tmp_path / "exact", after=first, job={"checkpoint": None}, **BERLIN)
     for path in segments[:2]:
         path.unlink()
     joined = join(first.record, first.segments, segments[2:])
@@ -171,9 +171,24 @@ def test_a_finished_source_takes_new_segments_without_its_old_ones(tmp_path, seg
     assert has_work(replace(first.next_job(), segments=joined.segments), [], None, tmp_path)
     assert_same(attempt(segments, tmp_path, after=first, **BERLIN), exact)
 
-    lost = attempt(segments, tmp_path, after=first, job={"checkpoint": None}, **BERLIN)
-    assert (lost.record.status, lost.record.frames, lost.events) == ("failed", 100, first.events)
-    assert f"{segments[0]} is gone" in lost.record.error
+
+@pytest.mark.parametrize(("deleted", "frames"), [(1, 160), (2, 130)])
+def test_with_neither_its_start_nor_a_checkpoint_it_goes_on_with_new_tracks(
+    tmp_path, segments, deleted, frames
+):
+    first = attempt(segments[:2], tmp_path, job={"growing": True}, outputs=["clip.mp4"], **BERLIN)
+    for path in segments[:deleted]:
+        path.unlink()
+    later = attempt(segments, tmp_path, after=first, job={"checkpoint": None}, outputs=["clip.mp4"], **BERLIN)
+    assert (later.record.status, later.record.frames) == ("ok", pytest.approx(frames, abs=1))
+    crossed = [event["time"][17:19] for event in of_type(later, "crossing")]
+    assert crossed[:4] + crossed[-2:] == ["01", "02", "05", "06", "13", "14"]
+    assert len(set(crossed)) == len(crossed) >= 10 - 2 * deleted
+    ids = [event["track_id"] for event in of_type(later, "track")]
+    assert len(set(ids)) == len(ids)
+    assert len(of_type(later, "zone_enter")) == len(of_type(later, "zone_exit"))
+    videos = tmp_path / f"media/clip/until-{first.record.frames}-clip.mp4", tmp_path / "clip.mp4"
+    assert sum(len(timing(video)) for video in videos) == later.record.frames
 
 
 def test_late_changed_and_unfinished_segments_are_told_apart(tmp_path, segments):
