@@ -1,10 +1,13 @@
 """How one results folder differs from another, ids aside. Shared by tests and benchmarks."""
 
 import json
+import re
 
 import av
 
 from tests.audit import stored
+
+_ID = re.compile(rb"[0-9a-f]{8}-[0-9a-f-]{27}")
 
 
 def timing(video):
@@ -34,5 +37,6 @@ def _contents(out):
         "summary": json.loads((out / "summary.json").read_text("utf-8"))["sources"],
         "media": media(out),
         **{path.name: timing(path) for path in out.glob("*.mp4")},
-        **{path.name: path.read_bytes() for path in (*out.glob("*.mot.txt"), *out.glob("traffic.csv"))},
+        **{path.name: path.read_bytes() for path in out.glob("*.mot.txt")},
+        **{path.name: _ID.sub(b"", path.read_bytes()) for path in out.glob("*.csv")},
     }

@@ -103,7 +103,7 @@ class FileClips:
         paths, coding, seek = self._footage.paths, None, True
         position, stated = first, None
         with suppress(SourceError):  # Analysis reports what cannot be read.
-            while position < len(paths):
+            while position < len(paths) and position not in self._footage.limits:
                 with VideoFile(paths[position]).opened() as (container, stream):
                     earlier, stated = (
                         stated,

@@ -78,7 +78,8 @@ class FileStream(Stream):
         self._room = LOOK_AHEAD_BYTES // sharers
         self._needs_pictures = self._needs_pictures or any(not name.endswith(".txt") for name in outputs)
         self._footage = self._new_footage(self._needs_pictures or job.record.every_frame)
-        self._footage.report = self._note_segment
+        if job.segments:  # Should a segment crash the decoder, the last record says which.
+            self._footage.report, self._footage.before_opening = self._note_segment, self._hand_over
         self._since: tuple[Place | None, Reach] = None, "seek"
         self._pictures = self._new_pictures()
         self._closing.callback(lambda: self._pictures.close())
@@ -260,7 +261,9 @@ class FileStream(Stream):
     def _new_footage(self, every_picture: bool) -> Footage:
         paths, settings = self._job.segments or [self._path], self._job.settings
         start, skipped = self._start_time(), dict(self.record.skipped)
-        return Footage(paths, every_picture, self._threads, start, settings.tzinfo, self._beat, skipped)
+        footage = Footage(paths, every_picture, self._threads, start, settings.tzinfo, self._beat, skipped)
+        footage.limits = joining.limits(self.record, self._job.segments)
+        return footage
 
     def _start_time(self) -> datetime | None:
         return self._job.settings.start and self._job.settings.start.astimezone(UTC)
@@ -295,9 +298,8 @@ class FileStream(Stream):
             raise _StoppedError
 
     def _note_segment(self, position: int, media_s: float, problem: str | None) -> None:
-        if self._job.segments:
-            path = self._job.segments[position]
-            self._segments.append(joining.segment(self.record.name, position, path, media_s, problem))
+        path = self._job.segments[position]
+        self._segments.append(joining.segment(self.record.name, position, path, media_s, problem))
 
     def _hold(self, frame: Frame) -> None:
         if self._needs_pictures:

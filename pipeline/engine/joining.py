@@ -1,5 +1,6 @@
 """Which files a joined source has: those that earlier runs read, and those that follow them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -7,8 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pipeline.engine import fingerprint
+from pipeline.engine.analysis import FILE_DELAY_S
 from pipeline.engine.record import SourceRecord
-from pipeline.sources.footage import SKIPPED, Place, Progress
+from pipeline.sources.footage import SKIPPED, Limit, Place, Progress
 from pipeline.sources.picture import View
 from pipeline.sources.series import full_path, rank
 from sinks.store.database import Segment
@@ -29,6 +31,13 @@ def segment(source: str, position: int, path: Path, media_s: float, problem: str
 
 def join(record: SourceRecord, known: Sequence[Segment], found: Sequence[Path]) -> Joined:
     """`found` is in order. Known segments that are gone stay listed, as recorders delete their oldest."""
+    read = {row.path for row in known if record.frames and not _was_skipped(row)}
+    unrepaired = {
+        path: crash
+        for path, crash in record.crashes.items()
+        if path in read or fingerprint.stamp(Path(path)) == crash["stamp"]
+    }
+    record = replace(record, crashes=unrepaired)
     if not (record.frames and known):
         return Joined(replace(record, segments=0, skipped=()), tuple(found), [], [])
     rows, last = {row.path: row for row in known}, rank(Path(known[-1].path))
@@ -48,6 +57,31 @@ def join(record: SourceRecord, known: Sequence[Segment], found: Sequence[Path]) 
             else:
                 changed.append(path)
     return Joined(record, (*(Path(row.path) for row in known), *new), late, changed)
+
+
+def past_crash(
+    record: SourceRecord, segments: Sequence[Path], known: Sequence[Segment], problem: str
+) -> SourceRecord | None:
+    """The record with which to try again, reading less of the segment at fault. None if no less can be."""
+    if record.segments >= len(segments):
+        return None
+    path = full_path(segments[record.segments])
+    begins_s = next((row.media_s for row in known if row.position == record.segments), math.inf)
+    # Frames were decoded this far past the stored ones, unless a cut had released them early.
+    options = [
+        limit_s for limit_s in (record.duration_s + FILE_DELAY_S, record.duration_s) if limit_s > begins_s
+    ]
+    tried_s = record.crashes[path]["until_s"] if path in record.crashes else math.inf
+    until_s = next((limit_s for limit_s in options if limit_s < tried_s), 0.0)
+    if until_s >= tried_s or (not until_s and record.duration_s > begins_s):
+        return None
+    crash = {"problem": problem, "until_s": until_s, "stamp": fingerprint.stamp(Path(path))}
+    return replace(record, crashes=record.crashes | {path: crash})
+
+
+def limits(record: SourceRecord, segments: Sequence[Path]) -> dict[int, Limit]:
+    crashes = (record.crashes.get(full_path(path)) for path in segments) if record.crashes else ()
+    return {at: Limit(crash["until_s"], crash["problem"]) for at, crash in enumerate(crashes) if crash}
 
 
 def first_gone(record: SourceRecord, segments: Sequence[Path]) -> Path | None:

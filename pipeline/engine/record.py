@@ -34,6 +34,8 @@ class SourceRecord:
     """The position of the one that holds the last frame, and the time at which it begins."""
     skipped: tuple[tuple[int, str], ...] = ()
     """The positions and problems of segments that could not be read in their turn, and so never will be."""
+    crashes: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By path, segments that crash or hang the decoder: the `problem`, `until_s` and the file's `stamp`."""
     outputs: tuple[str, ...] = ()
     """The video and MOT files that were written whole."""
 

@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 from pathlib import Path
+from typing import NamedTuple
 
 from pipeline.errors import SourceError
 from pipeline.sources.files import Bookmark, Reach, VideoFile
@@ -48,6 +49,13 @@ class Place:
     bookmark: Bookmark | None = None
 
 
+class Limit(NamedTuple):
+    """How far a segment can be read without crashing the decoder. At 0 it is not even opened."""
+
+    until_s: float
+    problem: str
+
+
 class Footage:
     def __init__(
         self,
@@ -65,6 +73,8 @@ class Footage:
         self.progress = Progress()
         self.report: Callable[[int, float, str | None], None] = lambda *_: None
         """Hears a segment's position, time and problem: when it is reached, and when it is over."""
+        self.before_opening: Callable[[], None] = lambda: None
+        self.limits: Mapping[int, Limit] = {}
         self._open = lambda path: VideoFile(path, every_picture, threads, zone, pulse)
         self._start = start
         self._skipped = skipped or {}
@@ -82,6 +92,7 @@ class Footage:
             video, problem = self._open(path), self._skipped.get(progress.position)
             if problem is None:
                 try:
+                    self.before_opening()
                     yield from self._segment(video, video.frames(bookmark, reach))
                     problem = video.damage
                 except SourceError as error:
@@ -101,6 +112,9 @@ class Footage:
 
     def _segment(self, video: VideoFile, frames: Generator[Frame, None, None]) -> Iterator[Frame]:
         progress, place = self.progress, None
+        limit = self.limits.get(progress.position)
+        if limit and not limit.until_s:
+            raise SourceError(limit.problem)
         try:
             for frame in frames:
                 bookmark = frame.bookmark
@@ -123,6 +137,9 @@ class Footage:
                 frame.captured = progress.origin and progress.origin + timedelta(seconds=frame.time_s)
                 progress.index, progress.end_s, progress.broken = frame.index + 1, frame.end_s, False
                 yield frame
+                if limit and progress.end_s >= limit.until_s - 1e-6:
+                    video.damage, video.cut_short = limit.problem, True
+                    return
         finally:
             frames.close()
 

@@ -9,7 +9,8 @@ import cv2
 import pytest
 
 from pipeline.engine.file_stream import has_work
-from pipeline.engine.joining import join
+from pipeline.engine.joining import join, past_crash
+from pipeline.sources.files import VideoFile
 from tests.comparing import media, timing
 from tests.footage import traffic, write_clip
 from tests.pipeline.engine.crashing import attempt
@@ -203,3 +204,29 @@ def test_late_changed_and_unfinished_segments_are_told_apart(tmp_path, segments)
 
     segments[0].write_bytes(finished)
     assert join(first.record, first.segments, segments).changed == [segments[0]]
+
+
+@pytest.mark.parametrize(("crash_at", "frames"), [(0, 110), (12, 110), (45, 145)])
+def test_a_segment_that_crashes_the_decoder_does_not_hold_up_the_rest(
+    tmp_path, segments, monkeypatch, crash_at, frames
+):
+    decode = VideoFile.frames
+
+    def crashing(video, *place):
+        for frame in decode(video, *place):
+            if video._path == segments[1] and frame.index == crash_at:
+                raise RuntimeError("crash")
+            yield frame
+
+    monkeypatch.setattr(VideoFile, "frames", crashing)
+    run, known, job = None, {}, {}
+    while (
+        run := attempt(segments, tmp_path, after=run, every=20, job=job, **BERLIN)
+    ).record.status == "failed":
+        run = run.killed_after(-1)
+        known |= {row.position: row for row in run.segments}
+        job = {"record": past_crash(run.record, segments, list(known.values()), "it crashes the decoder")}
+    assert (run.record.status, run.record.duration_s) == ("partial", pytest.approx(16, abs=0.6))
+    assert run.record.error.endswith("it crashes the decoder")
+    assert frames <= run.record.frames <= 110 + crash_at
+    assert [row.position for row in run.segments][-3:] == [1, 2, 3]
