@@ -49,7 +49,11 @@ def input_size(info: ModelInfo, asked: Size | None) -> Size | None:
 def describe(info: ModelInfo, size: Size | None) -> dict[str, object]:
     """What a program needs in order to use the exported graph."""
     width, height = size or (None, None)
-    settings = {key: value for key, value in asdict(info).items() if key not in ("resizable", "closeups")}
+    settings = {
+        key: value
+        for key, value in asdict(info).items()
+        if key not in ("resizable", "closeups", "least_interval_s")
+    }
     return {
         "input": {"name": INPUT_NAME, "shape": [1, 3, height, width], "values": "RGB, float32, 0 to 1"},
         "output": {"name": OUTPUT_NAME, "columns": ["x1", "y1", "x2", "y2", "score", "class_id"]},

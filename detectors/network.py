@@ -30,6 +30,8 @@ class ModelInfo:
     """Whether one trace of the module holds for every input size."""
     closeups: bool = False
     """Whether distant people are looked for in enlarged patches, since the input is too coarse for them."""
+    least_interval_s: float = 0.0
+    """The shortest time between detections that is worth their cost, for a model of slow things."""
 
     def picture_size(self, width: int, height: int) -> tuple[int, int]:
         """The size that a picture is scaled to, before any padding."""

@@ -48,6 +48,7 @@ class Blueprint:
                 confidence=0.35,
                 resizable=True,
                 closeups=True,
+                least_interval_s=0.5,
             )
         nms_iou = 0.4 if isinstance(self.switches, Yolov4Switches) else 0.45
         return ModelInfo(self.class_names, self.size, self.switches.stride, nms_iou=nms_iou)

@@ -40,6 +40,10 @@ class Model:
     def closeups(self) -> bool:
         return getattr(getattr(self.detector, "info", None), "closeups", False)
 
+    @property
+    def least_interval_s(self) -> float:
+        return getattr(getattr(self.detector, "info", None), "least_interval_s", 0.0)
+
     @cached_property
     def pool(self) -> DetectorPool:
         return DetectorPool(self.detector)
