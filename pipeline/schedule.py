@@ -6,6 +6,7 @@ from dataclasses import dataclass
 _FASTEST_S = 0.1
 _DOUBTFUL_S = 0.2
 _CALM_S = 0.4
+_MACHINES_S = 0.8
 _HEARTBEAT_S = 10.0
 _STRIDE = 1.0
 """How many of its own sizes the fastest object may move between detections."""
@@ -17,6 +18,8 @@ _EARLY = 0.85
 
 @dataclass
 class Scheduler:
+    least_s: float = 0.0
+    """The shortest interval that a costly model can afford."""
     detected_s: float | None = None
     settling: int = 0
     """Detections still owed to a scene that has stopped changing, so that what stands in it is confirmed."""
@@ -24,6 +27,8 @@ class Scheduler:
     """The recent top speed. It is remembered, since the next vehicle will be as fast as the last."""
     paced_s: float = 0.0
     doubtful_s: float | None = None
+    only_machines: bool = False
+    """Plant is slow, and its model is costly."""
 
     def is_due(self, time_s: float, changed: bool) -> bool:
         """`changed` compares the picture with the one last detected on."""
@@ -45,4 +50,7 @@ class Scheduler:
 
     def _busy_interval_s(self, time_s: float) -> float:
         doubtful = self.doubtful_s is None or time_s - self.doubtful_s < _DOUBT_MEMORY_S
-        return max(_FASTEST_S, min(_DOUBTFUL_S if doubtful else _CALM_S, _STRIDE / max(self.pace, 1e-6)))
+        calm_s = _MACHINES_S if self.only_machines else _CALM_S
+        return max(
+            _FASTEST_S, self.least_s, min(_DOUBTFUL_S if doubtful else calm_s, _STRIDE / max(self.pace, 1e-6))
+        )

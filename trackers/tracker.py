@@ -57,6 +57,10 @@ class Tracker:
         self._updated_s: float | None = None
         self._updates = 0
 
+    @property
+    def is_following(self) -> bool:
+        return self.newcomer or any(track.confirmed for track in self._active)
+
     def update(self, time_s: float, detections: sv.Detections) -> None:
         """Take one frame's detections. `data` may hold each box's `velocity` (px/s) and `appearance`."""
         seen = Sightings.of(detections, self._confidence)

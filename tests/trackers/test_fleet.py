@@ -24,7 +24,7 @@ def follow(script, seconds, fleet=None, can_see=lambda time_s: True):
         )  # fmt: skip
         next_id = fleet.update(time_s, found, np.zeros(2), next_id)
         for machine in fleet.in_view:
-            machine.undisturbed = not machine.misses
+            machine.disturbance = machine.misses
             moved = not machine.misses and before is not None and machine.box.tolist() not in before
             machine.movement.add(time_s, float(moved), 0.2 * moved)
         fleet.expire(time_s)

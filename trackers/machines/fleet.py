@@ -21,6 +21,8 @@ _TRAVELLING_COAST_S = 0.6
 _LOST_MISSES = 3
 _LONGEST_UNDETECTED_S = 600.0
 """A place that merely stays the same is no proof for ever."""
+_TRUST_S = 10.0
+"""For each sighting, so that a brief mistake is not kept."""
 _DROVE_OFF_S = 5.0
 _HIDDEN_S = 1800.0
 _REMEMBERED_S = 12 * 3600.0
@@ -35,6 +37,8 @@ class Fleet:
     ) -> None:
         self.in_view: list[Machine] = []
         """Proven or not."""
+        self.newcomer = False
+        """Whether something has just appeared that another detection would prove or disprove."""
         self._lost: list[Machine] = []
         self._shown: list[Machine] = []
         self._labels = Labels(class_names, wanted)
@@ -67,6 +71,7 @@ class Fleet:
                 owners[row].came_by_edge = bool(self._updates) and self._at_edge(box, offset)
                 self.in_view.append(owners[row])
         gains = evidence.gained(seen, np.zeros(len(seen.score)), step_s, self._confidence)
+        self.newcomer = False
         for row, machine in owners.items():
             machine.observe(
                 time_s, seen.boxes[row], float(seen.score[row]), seen.appearance[row].astype(float)
@@ -76,6 +81,7 @@ class Fleet:
                 self._labels.vote(machine.track, int(seen.class_id[row]), float(seen.score[row]))
             if not machine.track.confirmed:
                 machine.track.weigh(float(gains[row]), bool(seen.echo[row]))
+                self.newcomer |= machine.track.hits < _PROOF_HITS and gains[row] > 0 and not seen.echo[row]
         for machine in owners.values():
             if machine.track.evidence >= _PROOF and machine.track.hits >= _PROOF_HITS:
                 next_id = self._confirm(machine, next_id)
@@ -90,7 +96,9 @@ class Fleet:
                 track.evidence -= evidence.lost(None)
                 if machine.misses >= _LOST_MISSES:
                     self.in_view.remove(machine)
-            elif machine.undisturbed and time_s - machine.detected_s < _LONGEST_UNDETECTED_S:
+            elif machine.undisturbed and time_s - machine.detected_s < min(
+                _LONGEST_UNDETECTED_S, _TRUST_S * track.hits
+            ):
                 machine.seen_s = time_s
                 track.path.append([time_s, *track.path[-1][1:]])
             else:

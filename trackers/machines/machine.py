@@ -11,6 +11,7 @@ from trackers.track import Track
 _SAME_COLOUR = 0.1
 """The mean difference of the colours, from 0 to 1, that one machine shows from two sides."""
 _MEMORY_S = 20.0
+_DISTURBED = 0.15
 _PLACE_SHARE = 0.1
 
 
@@ -29,8 +30,8 @@ class Machine:
     came_by_edge: bool = False
     at_edge: bool = False
     misses: int = 0
-    undisturbed: bool = True
-    """Whether its place has looked the same since it was detected."""
+    disturbance: float = 0.0
+    """How much of its place has changed since it was detected."""
     passed: bool = False
     """Whether something else is moving over it or beside it."""
     absent_s: float = 0.0
@@ -44,12 +45,19 @@ class Machine:
         if self.anchored and self.place is not None and self.colours is not None:
             # Detectors box it together with what passes, or box only the part that shows.
             box, colours = self.place, self.colours
-        self.track.observe([time_s, *box.tolist(), score], [0.0, 0.0])
+        velocity = np.zeros(2)  # Cameras cannot wait for the next sighting, so their boxes run on.
+        if self.movement.travelling and time_s > self.seen_s:
+            velocity = (box - self.box).reshape(2, 2).mean(axis=0) / (time_s - self.seen_s)
+        self.track.observe([time_s, *box.tolist(), score], velocity.tolist())
         share = max(1 / self.track.hits, 1 - math.exp((self.detected_s - time_s) / _MEMORY_S))
         self.colours = colours if self.colours is None else self.colours + share * (colours - self.colours)
         is_fresh = self.place is None or not self.movement.resting
         self.place = box if is_fresh else self.place + max(share, _PLACE_SHARE) * (box - self.place)
-        self.box, self.detected_s, self.seen_s, self.misses, self.undisturbed = box, time_s, time_s, 0, True
+        self.box, self.detected_s, self.seen_s, self.misses, self.disturbance = box, time_s, time_s, 0, 0.0
+
+    @property
+    def undisturbed(self) -> bool:
+        return self.disturbance < _DISTURBED
 
     @property
     def anchored(self) -> bool:

@@ -19,9 +19,10 @@ from trackers.machines.machine import Machine
 from trackers.tracker import Tracker, in_picture
 
 _EVERY_S = 0.3
+_LONGEST_STEP_S = 0.9
+"""A movement began since the picture before, or about this long ago if nothing changed for longer."""
 _FILE_LOOK_AHEAD_S = 1.8
-_NEW_S = 1.2
-_DISTURBED = 0.15
+_NEW_S, _NEW_HITS = 1.2, 3
 _PASSED = 0.015
 _BESIDE = 0.2
 """Shares of a machine's box."""
@@ -49,6 +50,10 @@ class MachineWatch:
         self._offset = np.zeros(2)
         self._others: list[np.ndarray] = []
         """Where people and the like were at the last measurement."""
+
+    def are_alone(self, tracker: Tracker) -> bool:
+        """Whether only known machines are about, which need fewer detections than people do."""
+        return not (self._fleet.newcomer or tracker.is_following)
 
     def remember(self, roster: Iterable[dict[str, Any]]) -> None:
         for machine in roster:
@@ -130,13 +135,16 @@ class MachineWatch:
                 for other in boxes
                 if other is not machine and other.track.confirmed and not other.misses
             ]
-            kind, new = kind_of(self._fleet.label(machine)), look.time_s - machine.entered_s < _NEW_S
+            kind, new = (
+                kind_of(self._fleet.label(machine)),
+                machine.track.hits <= _NEW_HITS or look.time_s - machine.entered_s < _NEW_S,
+            )
             measures = gauged(stir, self._passers[machine], box, [*neighbours, *passing], kind, new)
-            machine.movement.add(look.time_s - min(stir.step_s, _EVERY_S), *measures)
+            machine.movement.add(look.time_s - min(stir.step_s, _LONGEST_STEP_S), *measures)
             cells = cells_of([box], shape)
             machine.passed = bool(stir.moved[cells_of([box], shape, _BESIDE)].sum() > _PASSED * cells.sum())
-            if machine.misses and stir.changed[cells].sum() >= _DISTURBED * cells.sum():
-                machine.undisturbed = False
+            if machine.misses:
+                machine.disturbance += float(stir.changed[cells].mean()) if cells.any() else 1.0
 
     def _forget_pictures(self) -> None:
         self._stirring, self._measured_s, self._others = Stirring(), -math.inf, []
