@@ -5,6 +5,8 @@ import re
 
 import av
 
+from sinks.history.folder import FRAMES, History
+from sinks.history.tracks import StoredPart
 from tests.audit import stored
 
 _ID = re.compile(rb"[0-9a-f]{8}-[0-9a-f-]{27}")
@@ -30,12 +32,23 @@ def differences(out, other):
     return [f"{part} differs" for part in sorted(ours | theirs) if ours.get(part) != theirs.get(part)]
 
 
+def _tracks(history):
+    """Where one part ends and the next begins depends on the checkpoints."""
+    rows = []
+    for _, path in history.parts(FRAMES):
+        part = StoredPart(path)
+        for table in (part.frames(), part.boxes()):
+            rows += zip(*(table[name].tolist() for name in sorted(table)), strict=True)
+    return sorted(rows)
+
+
 def _contents(out):
     events = [json.loads(body) | {"id": None} for body in stored(out)]
     return {
         "events": sorted(events, key=lambda event: event["source"]),
         "summary": json.loads((out / "summary.json").read_text("utf-8"))["sources"],
         "media": media(out),
+        **{f"{folder.name}'s tracks": _tracks(History(out, folder.name)) for folder in out.glob("history/*")},
         **{path.name: timing(path) for path in out.glob("*.mp4")},
         **{path.name: path.read_bytes() for path in out.glob("*.mot.txt")},
         **{path.name: _ID.sub(b"", path.read_bytes()) for path in out.glob("*.csv")},
