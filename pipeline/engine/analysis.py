@@ -74,7 +74,7 @@ class Analysis:
         self._live = live
         self._observer = Observer(size, masks, every_frame)
         self._monitor = Monitor()
-        self._scheduler = Scheduler()
+        self._scheduler = Scheduler(model.least_interval_s)
         self._undetected: tuple[Look, Picture | None] | None = None
         """The latest look, if it showed a change and the detector has not seen it."""
         self._requests: deque[_Request] = deque()
@@ -141,7 +141,7 @@ class Analysis:
             self._request(look, picture)
         while self._requests:
             self._take_answer()
-        self._scheduler = Scheduler()
+        self._scheduler = Scheduler(self._scheduler.least_s)
         if not self.waiting:
             return []
         self.tracker.end_all(self.waiting[-1].time_s)
@@ -178,6 +178,7 @@ class Analysis:
         if self._machines and seen:
             found = self._machines.update(*seen, found, tracker)
         tracker.update(time_s, found)
+        self._scheduler.only_machines = bool(self._machines and self._machines.are_alone(tracker))
         self._scheduler.tracked(time_s, tracker.pace, tracker.crowded or tracker.newcomer)
 
     def _answered(self, request: _Request) -> _Request:
