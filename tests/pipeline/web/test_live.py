@@ -1,6 +1,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+import av
 import pytest
 
 from tests.footage import picture, traffic
@@ -78,3 +79,16 @@ def test_pictures_are_drawn_only_for_viewers_and_once_for_all(camera, tmp_path):
             }
         assert all(seen.values()) and drawn() == len(seen) < 4 * 8
         assert client.get("/api/frames", params={"source": "nowhere"}).status_code == 204
+
+
+def test_an_event_is_found_in_its_segment_of_a_cameras_recording(camera, tmp_path):
+    out = tmp_path / "out"
+    with running(sources=[camera.url()], out=out, video=True, segment_s=1) as client:
+        name = first_source(client)["name"]
+        wait_until(lambda: len(list(out.glob("media/*/*-recording.mp4"))) >= 2)
+        first, second = sorted(out.glob("media/*/*-recording.mp4"))[:2]
+        with av.open(str(first)) as video:
+            first_s = video.duration / av.time_base
+        moment = client.get(f"/api/sources/{name}/video", params={"at": first_s + 0.5}).json()
+        assert (out / moment["path"], moment["at_s"]) == (second, pytest.approx(0.5, abs=0.3))
+        assert client.get(f"/files/{moment['path']}").is_success
