@@ -50,12 +50,12 @@ def camera_clip(name: str, size: tuple[int, int] = (1280, 720)) -> Path:
 
 
 @contextmanager
-def running(folder: Path, **settings: Any) -> Iterator[subprocess.Popen[bytes]]:
+def running(folder: Path, *options: str, **settings: Any) -> Iterator[subprocess.Popen[bytes]]:
     """`scenewatch run` with these settings and its results in `folder`. Stopped with SIGTERM if need be."""
     folder.mkdir(parents=True)
     config = folder / "config.yaml"
     config.write_text(yaml.safe_dump({"model": str(WEIGHTS), "classes": VEHICLES, "out": ".", **settings}))
-    command = [sys.executable, str(Path(__file__).parents[1] / "run.py"), "run", "-c", str(config)]
+    command = [sys.executable, str(Path(__file__).parents[1] / "run.py"), "run", "-c", str(config), *options]
     with (folder / "log.txt").open("wb") as log, subprocess.Popen(command, stdout=log, stderr=log) as process:
         try:
             yield process

@@ -45,6 +45,10 @@ class RuleFile:
     def settings(self, document: Document) -> Settings:
         return load_settings(document, self.options)
 
+    def entries(self, document: Document) -> list[SourceSettings]:
+        """The sources that the file lists, whether or not they are in use."""
+        return load_settings(document, {**self.options, "sources": None}).sources
+
 
 def entry_for(source: SourceSettings) -> dict[str, Any]:
     """What a config needs to recognise the source. It holds no login."""
@@ -53,5 +57,7 @@ def entry_for(source: SourceSettings) -> dict[str, Any]:
 
 def _scene(source: SourceSettings) -> dict[str, Any]:
     return as_text(
-        source.model_dump(mode="json", include={*SceneSettings.model_fields}, exclude_defaults=True)
+        source.model_dump(
+            mode="json", include=SceneSettings.model_fields.keys() - {"model"}, exclude_defaults=True
+        )
     )

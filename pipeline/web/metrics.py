@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import accumulate
+from typing import TypeVar
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
@@ -16,7 +17,7 @@ from sinks.store.outbox import Outbox, remembered
 
 _MOST_FILES = 50
 """Beyond it, files share one series, as thousands of labels would swamp the monitoring."""
-_Samples = Mapping[tuple[str, ...], float]
+_Labels = TypeVar("_Labels", bound=tuple[str, ...])
 
 
 class Metrics(Collector):
@@ -107,7 +108,7 @@ class Metrics(Collector):
                 )
 
 
-def _family(name: str, meaning: str, labels: str, samples: _Samples) -> Metric:
+def _family(name: str, meaning: str, labels: str, samples: Mapping[_Labels, float]) -> Metric:
     kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
     family = kind(f"scenewatch_{name}", meaning, labels=labels.split())
     for values, number in samples.items():
@@ -115,7 +116,7 @@ def _family(name: str, meaning: str, labels: str, samples: _Samples) -> Metric:
     return family
 
 
-def _histogram(name: str, meaning: str, labels: str, samples: Mapping[tuple[str, ...], Latency]) -> Metric:
+def _histogram(name: str, meaning: str, labels: str, samples: Mapping[_Labels, Latency]) -> Metric:
     family = HistogramMetricFamily(f"scenewatch_{name}", meaning, labels=labels.split())
     for values, latency in samples.items():
         buckets = zip([*map(str, BOUNDS_S), "+Inf"], accumulate(latency.counts), strict=True)

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Request
 from starlette.responses import Response
@@ -13,7 +13,7 @@ from pipeline.web.stills import picture_at, still_of
 
 router = APIRouter(prefix="/api", tags=["pictures"])
 
-_JPEG = {200: {"content": {"image/jpeg": {}}}}
+_JPEG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": {}}}}
 
 
 @router.get("/frames", response_class=Response, responses={200: {"content": {"multipart/form-data": {}}}})

@@ -36,7 +36,7 @@ def make_changes(
             if was is None or shape.model_copy(update={"was": was.name}) != was:
                 fractions = was is None or _are_fractions(getattr(settings, kind)[was.name].points)
                 data = _shape_data(written.get(was.name) if was else None, was, shape, size, fractions)
-                changed[shape.name] = was and was.name, data
+                changed[shape.name] = (was.name if was else None), data
         gone = old.keys() - {shape.name for shape in new}
         shared, mine = _placed(shared, mine, changed, gone, drawn.shared, alone)
         _set(common, kind, shared)

@@ -1,5 +1,6 @@
 """Reading a source's shapes from the config as it is now, and saving them back."""
 
+import re
 import shlex
 from copy import deepcopy
 from pathlib import PurePath
@@ -9,7 +10,6 @@ from pydantic import BaseModel, Field
 
 from pipeline.config.document import Document
 from pipeline.config.entries import Entries, identity
-from pipeline.config.loading import load_settings
 from pipeline.config.rewriting import rewritten
 from pipeline.config.rule_file import entry_for
 from pipeline.config.saving import save
@@ -17,7 +17,7 @@ from pipeline.config.settings import SHAPE_KINDS, SourceSettings
 from pipeline.errors import UsageError
 from pipeline.web.console import Console
 from pipeline.web.drawing.changes import make_changes
-from pipeline.web.drawing.shapes import Drawing, Size
+from pipeline.web.drawing.shapes import Drawing, Point, Size
 
 
 class ChangedMeanwhileError(UsageError):
@@ -37,6 +37,7 @@ class Sheet(BaseModel):
     alone: bool = Field(description="Whether the config serves no other source.")
     group: str | None = Field(description="The folder or glob whose files all get these shapes.")
     replay: str | None = Field(description="The command that applies them, unless the source is live.")
+    new_masks: bool = Field(description="Whether they differ from the run's, which no replay can apply.")
 
 
 class _Found(NamedTuple):
@@ -54,7 +55,7 @@ class Editor:
         self._record = record = console.record(name)
         running = console.settings(name)
         if not (record.width and record.height and running):
-            raise UsageError(f"{name} has given no picture yet, so there is nothing to draw on.")
+            raise UsageError(f"There is no picture of {name} yet. Live shows how the source is doing.")
         self._running = running
         self._size: Size = record.width, record.height
 
@@ -79,6 +80,7 @@ class Editor:
             alone=alone,
             group=None if is_camera or given == self._record.key else PurePath(given).name,
             replay=None if name in console.cameras else command,
+            new_masks=_masks(drawing) != _masks(Drawing.of(self._running, self._size)),
         )
 
     def save(self, drawn: Drawing) -> None:
@@ -105,18 +107,26 @@ class Editor:
             elif own != unchanged:
                 data["sources"][index] = own
             result = rewritten(document, data)
-            self._console.check(result, self._record.name, self._find(result).settings, self._size)
+            try:
+                self._console.check(result, self._record.name, self._find(result).settings, self._size)
+            except UsageError as error:  # Its line number is of a file that will never be written.
+                raise UsageError(re.sub(rf"^{re.escape(str(result.path))}:\d+: ", "", str(error))) from None
             if self._file.read().content != document.content:
                 raise ChangedMeanwhileError(f"{document.path} was being edited just now. Save again.")
             save(result)
             self._console.apply(result)
 
     def _find(self, document: Document) -> _Found:
-        sources = self._file.settings(document).sources
+        sources, entries = self._file.settings(document).sources, self._file.entries(document)
         in_use = Entries(sources)
+        if (
+            self._record.name not in self._console.cameras
+        ):  # A replay lets an entry single out one file of a folder.
+            single = Entries(entries).find(self._running.model_copy(update={"input": self._record.key}))
+            if single is not None and in_use.find(entries[single]) is None:
+                return _Found(entries[single], single, False, False)
         if (found := in_use.find(self._running)) is None:
             raise UsageError(f"{document.path} no longer lists {self._record.name}. Put it back, or restart.")
-        entries = load_settings(document).sources
         has_others = any(in_use.find(entry) is None for entry in entries)
         alone = len(sources) == 1 and not has_others
         return _Found(sources[found], Entries(entries).find(self._running), alone, has_others)
@@ -135,3 +145,7 @@ class Editor:
                 raise UsageError(
                     f"{name!r} is given by --{kind[:-1]}, which overrides the config. Change it there."
                 )
+
+
+def _masks(drawing: Drawing) -> list[list[Point]]:
+    return sorted(shape.points for shape in drawing.shapes if shape.kind == "masks")

@@ -86,6 +86,14 @@ def test_without_a_config_the_results_get_one_with_the_rules_of_their_run(result
         }
 
 
+def test_a_new_mask_on_finished_results_needs_a_fresh_run(client):
+    mask = {"kind": "masks", "name": "sky", "points": [[0, 0], [320, 0], [320, 30]]}
+    assert [redraw(client, "north", add(shape)).json()["new_masks"] for shape in (GATE, mask)] == [
+        False,
+        True,
+    ]
+
+
 @pytest.mark.parametrize(
     ("fields", "reason"),
     [

@@ -24,8 +24,9 @@ export function saveBar(name, draft, signal) {
     try {
       draft.use(null);
       draft.reset(await send("PUT", url, draft.drawing));
-      const { replay } = draft.sheet;
-      if (replay) tell("good", "Saved. Results are never changed, so to count with these shapes, run ", h("code", null, replay));
+      const { replay, new_masks: masked, config } = draft.sheet;
+      if (replay && masked) tell("good", "Saved. Masks change the tracks, so run the footage again, with a new --out and ", h("code", null, `-c ${config}`));
+      else if (replay) tell("good", "Saved. Results are never changed, so to count with these shapes, run ", h("code", null, replay));
       else tell("good", "Saved, and in use. ", h("a", { href: link("live", { source: name }) }, "Watch it count"));
     } catch (error) {
       tell("bad", `Not saved. ${error.message} `, error.status === 409 && h("button", { onclick: discard }, "Reload the shapes"));

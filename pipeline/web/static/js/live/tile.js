@@ -75,7 +75,7 @@ export class Tile {
       sees && badge(`Visibility ${visibility.band}`, visibility.band === "clear" ? "" : tone(visibility.band)),
       badge(state === "ok" ? "Finished" : words(state), tone(state)),
     );
-    const known = JSON.stringify([source.counts, source.zones, source.occupancy, source.retired, this.#playing]);
+    const known = JSON.stringify([source.counts, source.zones, source.occupancy, source.retired, source.width, this.#playing]);
     if (known !== this.#known) fill(this.counts, countRows(source, this.#playing));
     this.#known = known;
     return this.element;
@@ -83,12 +83,12 @@ export class Tile {
 }
 
 function facts(source) {
-  if (source.frames_per_s == null) return `${clock(source.duration_s)} of footage · ${number(source.frames)} frames`;
+  if (source.frames_per_s == null) return `${clock(source.duration_s)} of footage · ${number(source.frames)} frame${source.frames === 1 ? "" : "s"}`;
   const dropped = source.dropped_frames ? ` · ${number(source.dropped_frames)} dropped` : "";
   return `${Math.round(source.frames_per_s)} frames/s · ${source.detections_per_s} detections/s${dropped}`;
 }
 
-function countRows({ counts, zones, occupancy, retired }, playing) {
+function countRows({ counts, zones, occupancy, retired, width }, playing) {
   const figure = (caption, count, labels = {}) => {
     const classes = Object.entries(labels).sort((a, b) => b[1] - a[1]).map(([label, n]) => `${number(n)} ${label}`);
     return h("div", { class: "figure" }, h("b", null, number(count)), " ", caption, h("small", { title: classes.join(", ") }, classes.join(", ")));
@@ -106,5 +106,5 @@ function countRows({ counts, zones, occupancy, retired }, playing) {
       ]),
     ),
   ].filter(Boolean);
-  return rows.length ? rows : h("p", { class: "muted" }, "Nothing is counted. Draw a line or a zone.");
+  return rows.length || !width ? rows : h("p", { class: "muted" }, "Nothing is counted. Draw a line or a zone.");
 }
