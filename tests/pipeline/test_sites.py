@@ -11,7 +11,9 @@ import pytest
 
 import scenewatch
 from tests.footage import write_clip
+from tests.pipeline.engine.watching import Watching
 from tests.rendered_site import SiteDetector, body, excavator, filmed, ground, person, truck
+from tests.servers.web_camera import WebCamera
 
 ROOT = Path(__file__).parents[2]
 SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "sinks/event.schema.json").read_text()))
@@ -129,3 +131,17 @@ def test_two_trucks_that_look_alike_are_two_visits(tmp_path):
         "2",
     )
     assert float(first["duration_min"]) * 60 == pytest.approx(8.3, abs=1)
+
+
+def test_a_restarted_camera_carries_on_with_its_machines_day(tmp_path):
+    runs = []
+    with WebCamera(tmp_path, rate=8) as camera:
+        camera.draw = lambda time_s: filmed(excavator(ground()), time_s)
+        for _ in range(2):
+            with Watching(camera.url(), out=tmp_path / "out", detector=SiteDetector(), activity=True) as watching:
+                watching.wait_for("activity")
+            runs.append(watching.events("daily")[-1])
+    first, second = runs
+    assert second.track_id == first.track_id
+    assert second.data["unobserved_s"] > first.data["unobserved_s"]
+    assert second.data["idle_s"] > first.data["idle_s"] or second.data["day"] != first.data["day"]
