@@ -7,15 +7,17 @@ import numpy as np
 import supervision as sv
 
 from trackers import evidence
-from trackers.labels import Labels
 from trackers.machines.identity import likelihood, paired
 from trackers.machines.kinds import Kind, kind_of
 from trackers.machines.machine import Machine
+from trackers.machines.naming import is_decided, vote
 from trackers.sightings import Sightings
 from trackers.track import EndedTrack, Point, Track
 
 _PROOF = 0.6
 _PROOF_HITS = 3
+_NAMING_S = 3.0
+"""How long to wait for a better view of a machine that could be of two kinds."""
 _COAST_S = 4.0
 _TRAVELLING_COAST_S = 0.6
 _LOST_MISSES = 3
@@ -41,7 +43,8 @@ class Fleet:
         """Whether something has just appeared that another detection would prove or disprove."""
         self._lost: list[Machine] = []
         self._shown: list[Machine] = []
-        self._labels = Labels(class_names, wanted)
+        self._names = list(class_names)
+        self._wanted = frozenset(wanted)
         self._size = size
         self._confidence = confidence
         self._updated_s: float | None = None
@@ -50,8 +53,8 @@ class Fleet:
 
     def remember(self, track_id: int, label: str, box: Sequence[float]) -> None:
         """A machine that an earlier run knew."""
-        if label in (names := self._labels.names.tolist()):
-            class_id = names.index(label)
+        if label in self._names:
+            class_id = self._names.index(label)
             track = Track(0.0, 0.0, -math.inf, votes={class_id: 1.0}, class_id=class_id, track_id=track_id)
             track.label_id = class_id
             self._lost.append(Machine(track, np.array(box, float), None, 0.0, 0.0, 0.0, closed=True))
@@ -78,12 +81,13 @@ class Fleet:
             )
             machine.at_edge = self._at_edge(machine.box, offset)
             if not machine.anchored:
-                self._labels.vote(machine.track, int(seen.class_id[row]), float(seen.score[row]))
+                vote(machine.track, seen.boxes[row], detections, self._wanted)
             if not machine.track.confirmed:
                 machine.track.weigh(float(gains[row]), bool(seen.echo[row]))
                 self.newcomer |= machine.track.hits < _PROOF_HITS and gains[row] > 0 and not seen.echo[row]
         for machine in owners.values():
-            if machine.track.evidence >= _PROOF and machine.track.hits >= _PROOF_HITS:
+            named = is_decided(machine.track) or time_s - machine.entered_s > _NAMING_S
+            if named and machine.track.evidence >= _PROOF and machine.track.hits >= _PROOF_HITS:
                 next_id = self._confirm(machine, next_id)
         self._updated_s, self._updates = time_s, self._updates + 1
         return next_id
@@ -111,12 +115,13 @@ class Fleet:
                 ):
                     self._lose(machine, time_s)
 
-    def lose_all(self, time_s: float, next_id: int) -> int:
+    def lose_all(self, time_s: float, next_id: int, cut: bool) -> int:
         """At a cut or a break. They may be found again after it. Returns the next free id."""
         for machine in list(self.in_view):
             track = machine.track
             # In a scene too short to prove anything, such as a still, being seen throughout is enough.
-            if track.hits == self._updates and track.total_score >= track.hits * self._confidence:
+            throughout = track.hits == self._updates and track.total_score >= track.hits * self._confidence
+            if throughout and (is_decided(track) or not cut):
                 next_id = self._confirm(machine, next_id)
             if track.confirmed:
                 machine.lost_travelling = machine.movement.travelling
@@ -151,7 +156,7 @@ class Fleet:
         return still_open
 
     def label(self, machine: Machine) -> str:
-        return str(self._labels.names[machine.track.label_id])
+        return self._names[machine.track.label_id]
 
     def summary(self, machine: Machine, box: Sequence[float]) -> EndedTrack:
         track = machine.track
@@ -169,7 +174,7 @@ class Fleet:
         odds = {each: likelihood(each, machine, self._kind(each)) for each in (*self._lost, *missing)}
         if odds and odds[earlier := max(odds, key=odds.__getitem__)]:
             self._succeed(earlier, machine)
-        elif self._labels.is_wanted(track):
+        elif track.class_id in self._wanted:
             track.track_id, next_id = next_id, next_id + 1
         else:
             return next_id

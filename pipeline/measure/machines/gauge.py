@@ -19,8 +19,8 @@ _MOVED = {Kind.STANDING: 0.008, Kind.MOBILE: 0.02, Kind.TRUCK: 0.08}
 _COVERED, _TRUCK_COVERED = 0.25, 0.5
 _ENCLOSED = 0.7
 _LEAST_CLEAR = 0.3
-_REACH = 0.1
-"""How far beyond its box a machine's own movement may show, as a share of the box."""
+_REACH = 0.15
+"""How far beyond its box a machine's own movement may show, as a share of the box. Buckets are often left out."""
 _MARGIN = 0.08
 _LEAST_SPOTS = 6
 _RIGID = 0.7
@@ -46,9 +46,12 @@ def gauged(
     # One that stands wholly within the box of a larger one is measured all the same.
     others = [other for other in others if area(other) < area(box) or overlap(box, other)[1] < _ENCLOSED]
     whole, taken = cells_of([box], shape), cells_of(others, shape, _MARGIN)
-    own = passers.own(stir, cells_of([box], shape, _REACH), taken, new)
+    near = cells_of([box], shape, _REACH)
+    own = passers.own(stir, near, taken, new)
     clear = whole & ~taken
-    if (own & whole).sum() > _MOVED[kind] * max(clear.sum(), _LEAST_CLEAR * whole.sum()):
+    if (own & (near if kind is Kind.STANDING else whole)).sum() > _MOVED[kind] * max(
+        clear.sum(), _LEAST_CLEAR * whole.sum()
+    ):
         return 1.0, _speed(stir, box, clear, kind)
     # Any part of a machine may be at work, but a truck is still if some of it is.
     covered = (whole & stir.moved & ~own).sum() > (

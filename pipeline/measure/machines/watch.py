@@ -73,8 +73,8 @@ class MachineWatch:
         self._fleet.expire(look.time_s)
         return rest
 
-    def end_scene(self, time_s: float, tracker: Tracker) -> None:
-        tracker.next_id = self._fleet.lose_all(time_s, tracker.next_id)
+    def end_scene(self, time_s: float, tracker: Tracker, cut: bool = False) -> None:
+        tracker.next_id = self._fleet.lose_all(time_s, tracker.next_id, cut)
         self._forget_pictures()
 
     def end_tracks(self, scene: Scene) -> None:

@@ -1,0 +1,36 @@
+"""One label for each machine, although from some sides it looks like another kind."""
+
+from collections.abc import Collection
+
+import numpy as np
+import supervision as sv
+
+from trackers.machines.machine import overlap
+from trackers.track import Track
+
+_SAME_MACHINE = 0.6
+_CLEAR_LEAD = 1.8
+"""Over the next class, to be shown without waiting, and over the label shown, to replace it."""
+
+
+def vote(track: Track, box: np.ndarray, found: sv.Detections, wanted: Collection[int]) -> None:
+    """Every class that was `found` at this box has a say, and confident views count for far more."""
+    scores: dict[int, float] = {}
+    for other, class_id, score in zip(
+        found.xyxy, np.asarray(found.class_id).tolist(), np.asarray(found.confidence).tolist(), strict=True
+    ):
+        if overlap(box, other)[0] > _SAME_MACHINE:
+            scores[class_id] = max(score, scores.get(class_id, 0.0))
+    votes = track.votes
+    for class_id, score in scores.items():
+        votes[class_id] = votes.get(class_id, 0.0) + score**3
+    leader = max(votes, key=votes.__getitem__, default=track.class_id)
+    if not track.confirmed or votes[leader] > _CLEAR_LEAD * votes.get(track.class_id, 0.0):
+        track.class_id = leader
+    if track.class_id in wanted:
+        track.label_id = track.class_id
+
+
+def is_decided(track: Track) -> bool:
+    first, second, *_ = sorted([*track.votes.values(), 0.0, 0.0], reverse=True)
+    return first > _CLEAR_LEAD * second
