@@ -8,8 +8,11 @@ from dataclasses import replace
 from pipeline.batch.backlog import Assignment, Backlog
 from pipeline.batch.messages import Ended, Failure, FilePart, LogLine, Measured, Message, Orders, Remote, Task
 from pipeline.batch.transports.protocol import Link, Transport, WorkerLostError
+from pipeline.batch.worker.lengths import guessed_length_s
 from pipeline.batch.worker.shipping import belongings, receive
 from pipeline.batch.worker.worker import hang_message
+from pipeline.engine.fingerprint import size_of
+from pipeline.engine.joining import past_crash
 from pipeline.engine.stream import Batch, RunContext
 from sinks.errors import OutputError
 
@@ -18,6 +21,7 @@ log = logging.getLogger(__name__)
 _TICK_S = 0.1
 _SILENCE_WHEN_STOPPING_S = 10.0
 _MOST_FAILED_STARTS = 3
+_HANGS = "it hangs the decoder"
 
 
 class _SilentError(WorkerLostError):
@@ -129,7 +133,8 @@ class Supervisor:
                 assignment.length_s = message.length_s
             case Ended() if assignment := self._held.get(message.name):
                 assignment.runtime, assignment.busy_s = message.runtime, message.busy_s
-                self._end(assignment, message.error)
+                if not (message.stuck and message.error and self._goes_past(assignment, _HANGS)):
+                    self._end(assignment, message.error)
             case FilePart():
                 receive(message, self._context.out)
             case LogLine():
@@ -149,16 +154,30 @@ class Supervisor:
                 log.warning("%s: its worker was lost (%s). Trying again.", assignment.record.input, lost)
                 self._backlog.release(self._held.pop(assignment.record.name), again=True)
             elif isinstance(lost, _SilentError):
-                self._end(assignment, hang_message(self._context.settings.hang_s))
-            else:
-                self._end(
-                    assignment,
-                    f"it crashed {assignment.losses} workers ({lost}). Export the file again as H.264.",
-                )
+                if not self._goes_past(assignment, _HANGS):
+                    self._end(assignment, hang_message(self._context.settings.hang_s))
+            elif not self._goes_past(assignment, f"it crashes the decoder ({lost})"):
+                remedy = "Export the file again as H.264."
+                self._end(assignment, f"it crashed {assignment.losses} workers ({lost}). {remedy}")
+
+    def _goes_past(self, assignment: Assignment, problem: str) -> bool:
+        """Have a joined source tried again, with less of the segment at fault."""
+        job = assignment.task.job
+        known = [*reversed(assignment.segments), *job.reached]
+        if assignment.task.outputs is None or not (
+            record := past_crash(assignment.record, job.segments, known, problem)
+        ):
+            return False
+        log.warning("%s: %s. Carrying on past it.", job.segments[record.segments], problem)
+        assignment.record, assignment.losses, assignment.alone = record, 0, True
+        self._backlog.release(self._held.pop(record.name), again=True)
+        return True
 
     def _end(self, assignment: Assignment, error: str | None) -> None:
         task = assignment.task
-        if error and not (task.outputs is None and task.job.segments):  # Analysis will tell which segment.
+        if error and task.outputs is None and task.job.segments:  # Analysis will tell which is at fault.
+            assignment.length_s = guessed_length_s(sum(map(size_of, task.job.segments)))
+        elif error:
             log.error("%s: %s", assignment.record.input, error)
             assignment.record = replace(assignment.record, status="failed", error=error)
             assignment.concluded = True

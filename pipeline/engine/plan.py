@@ -38,6 +38,8 @@ class Job:
     """A joined source's files, in order. Its `location` is the first."""
     growing: bool = False
     """Whether more segments may come, so that tracks stay open at the end."""
+    reached: tuple[Segment, ...] = ()
+    """What is stored of the segments that were begun but not finished."""
 
     @property
     def is_read(self) -> bool:
@@ -113,9 +115,9 @@ class Planner:
             raise self._changes.content_changed(str(changed[0]))
         self._changes.refuse_if_counted(record, segments[len(known) if record.frames else 0 :], self._records)
         self._records[found.key] = record
-        jobs = [
-            replace(job, location=segments[0], record=record, segments=segments, growing=self._settings.watch)
-        ]
+        reached = tuple(known[record.segments :]) if record.frames else ()
+        job = replace(job, location=segments[0], record=record, segments=segments, reached=reached)
+        jobs = [replace(job, growing=self._settings.watch)]
         source = unnamed(found.settings) if late else found.settings
         singles = [single for path in late if (single := Input.at(path, source)).key not in busy]
         if new := [single for single in singles if single.key not in self._records]:

@@ -18,6 +18,10 @@ def stated_length_s(file: File) -> float:
     with file.open() as stream:
         try:
             with av.open(stream, "r") as container:
-                return (container.duration or 0) / av.time_base or file.size / _USUAL_BYTES_A_SECOND
+                return (container.duration or 0) / av.time_base or guessed_length_s(file.size)
         except av.FFmpegError:  # Analysis will say what is wrong with it.
             return 0.0
+
+
+def guessed_length_s(size: int) -> float:
+    return size / _USUAL_BYTES_A_SECOND

@@ -11,6 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+import av
+
 import scenewatch
 from tests.footage import ColourDetector, write_clip
 
@@ -70,8 +72,26 @@ class Segfault:
 
     def update(self, scene):
         if scene.size == ODD_SIZE and scene.time_s > 2:
-            faulthandler.disable()
-            ctypes.string_at(0)
+            _segfault()
+
+
+class SegfaultOnOpening(ColourDetector):
+    """In a worker process, makes FFmpeg's opening of any file with `crash` in it fatal."""
+
+    def __setstate__(self, state):
+        self.__dict__, opened = state, av.open
+
+        def fatal(name, *arguments, **options):
+            if Path(name.removeprefix("file:")).read_bytes() == b"crash":
+                _segfault()
+            return opened(name, *arguments, **options)
+
+        av.open = fatal
+
+
+def _segfault():
+    faulthandler.disable()
+    ctypes.string_at(0)
 
 
 class Pause:

@@ -6,7 +6,7 @@ import pytest
 
 import scenewatch
 from tests.footage import traffic, write_clip
-from tests.pipeline.batch.archives import frames, outcome, start, statuses, watching
+from tests.pipeline.batch.archives import SegfaultOnOpening, frames, outcome, start, statuses, watching
 from tests.servers import wait_until
 
 WHOLE = {"gate": {"down": {"car": 2}, "up": {"truck": 2}}}
@@ -66,3 +66,13 @@ def test_moved_segments_are_refused(parts, footage, tmp_path):
     start(footage, tmp_path / "out", join=True).wait()
     with pytest.raises(scenewatch.UsageError, match="would count twice"):
         start(footage.rename(tmp_path / "moved"), tmp_path / "out", join=True)
+
+
+def test_a_segment_that_crashes_its_worker_costs_only_itself(parts, footage, tmp_path):
+    for part in parts:
+        shutil.copy(part, footage)
+    (footage / parts[1].name).write_bytes(b"crash")
+    run = start(footage, tmp_path / "out", join=True, workers=1, detector=SegfaultOnOpening())
+    [source] = run.wait()["sources"]
+    assert (source["status"], source["frames"]) == ("partial", 40)
+    assert "road_001.mp4" in source["error"] and "Segmentation fault" in source["error"]
