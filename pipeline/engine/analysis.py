@@ -38,7 +38,7 @@ class _Request(NamedTuple):
     time_s: float
     asked: tuple[Look, Question] | None
     found: sv.Detections | None = None
-    """In a checkpoint, instead of the question."""
+    """Instead of the question, once that is answered."""
     seen: tuple[Look, np.ndarray] | None = None
     """The pictures, where machines are watched."""
 
@@ -87,7 +87,7 @@ class Analysis:
         settled: list[Settled] = []
         if (look := self._observer.look(frame)) and frame.picture:
             if look.cut:
-                settled = self._end_scene()
+                settled = self._end_scene(cut=True)
                 self._cut_s = frame.time_s
             self._monitor.look(look, frame.picture)
             self._consider(look, frame.picture)
@@ -115,9 +115,9 @@ class Analysis:
                 request.asked[1].cancel()
 
     def without_pictures(self) -> "Analysis":
-        """A shallow copy for a checkpoint. It waits for the detector's answers, and changes nothing here."""
+        """A shallow copy for a checkpoint. It waits for the detector, whose answers still keep their turn."""
+        self._requests = deque(map(self._answered, self._requests))
         twin = copy(self)
-        twin._requests = deque(map(self._answered, self._requests))
         twin.waiting = deque(replace(frame, picture=None) for frame in self.waiting)
         twin._undetected = self._undetected and (self._undetected[0], None)
         return twin
@@ -134,7 +134,7 @@ class Analysis:
         self.waiting[position].picture = frame.picture
         return self.waiting[position]
 
-    def _end_scene(self) -> list[Settled]:
+    def _end_scene(self, cut: bool = False) -> list[Settled]:
         if self._undetected:
             look, picture = self._undetected
             assert picture is not None
@@ -146,7 +146,7 @@ class Analysis:
             return []
         self.tracker.end_all(self.waiting[-1].time_s)
         if self._machines:
-            self._machines.end_scene(self.waiting[-1].time_s, self.tracker)
+            self._machines.end_scene(self.waiting[-1].time_s, self.tracker, cut)
         return self._release(self.waiting[-1].time_s)
 
     def _consider(self, look: Look, picture: Picture) -> None:

@@ -39,7 +39,7 @@ from sinks.store.database import Segment
 
 log = logging.getLogger(__name__)
 
-CHECKPOINT_EVERY_S = 3.0
+CHECKPOINT_EVERY_S = 4.0
 """Of work, not of footage."""
 _FRAMES_A_BATCH = 32
 
