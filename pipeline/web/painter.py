@@ -16,7 +16,7 @@ from sinks.video.overlay import Overlay
 
 TILE, LARGE = 640, 1280
 _MOST_A_SECOND = 15
-_TILES_A_SECOND = 24
+_TILES_A_SECOND = 20
 """For all viewers together, so that the cost stays the same however many cameras they watch."""
 _FORGET_AFTER_S = 3.0
 _FILE_REST = 10

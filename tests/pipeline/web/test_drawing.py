@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from pipeline.config.loading import load_settings
 from pipeline.ground import Ground
+from pipeline.web.console import Console
+from pipeline.web.drawing.editor import Editor
 from pipeline.web.drawing.grid import metre_grid
-from pipeline.web.drawing.shapes import DrawnPoint
+from pipeline.web.drawing.shapes import DrawnPoint, DrawnShape
 from tests.pipeline.web.consoles import GATE, redraw, served
 
 CONFIG = """\
@@ -126,6 +128,31 @@ def test_an_edit_by_hand_is_kept_or_stops_the_save(client, config):
     assert after_edit("320, 100", "300, 100").status_code == 409
     assert "site.yaml:2" in after_edit("lines", "liness").json()["detail"]
     assert "liness" in client.get("/api/sources/north/drawing").json()["problem"]
+
+
+NAMES = st.sampled_from(["a", "b", "c", "no"])
+EDITS = st.dictionaries(NAMES, st.tuples(st.none() | NAMES, st.sampled_from([10, 20, 30])), max_size=3)
+
+
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(st.sampled_from(["north", "south"]), EDITS, st.booleans()), min_size=1, max_size=3))
+def test_any_saves_are_read_back_and_leave_other_sources_alone(results, config, saves):
+    def lines(name):
+        return {shape.name: shape.points[0][1] for shape in Editor(console, name).read().drawing.shapes}
+
+    config.write_text("lines:\n  a: 0,10,99,10  # Kept.\n  b: {points: [[0, 20], [99, 20]]}\n")
+    console = Console(results, config)
+    for name, edits, shared in saves:
+        other = "south" if name == "north" else "north"
+        before, editor = lines(other), Editor(console, name)
+        shapes = [
+            DrawnShape(kind="lines", name=line, was=was, points=[(0, y), (99, y)])
+            for line, (was, y) in edits.items()
+        ]
+        editor.save(editor.read().drawing.model_copy(update={"shapes": shapes, "shared": shared}))
+        assert lines(name) == pytest.approx({line: y for line, (_, y) in edits.items()}, abs=0.02)
+        assert shared or lines(other) == before
+    assert "# Kept." in config.read_text()
 
 
 @given(st.floats(20, 140), st.floats(5, 400), st.floats(-1e6, 1e6))

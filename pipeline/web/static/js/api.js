@@ -1,6 +1,7 @@
 // Asking the server. Every failure becomes an Error whose message can be shown as it is.
 
-export const LOST = "Scenewatch does not answer. If its run has ended, open the results with: scenewatch serve";
+export const LOST =
+  "Scenewatch does not answer. If its run has ended, open the results with: scenewatch serve";
 
 export async function ask(url, options) {
   const response = await fetch(url, options).catch((error) => {
@@ -9,7 +10,9 @@ export async function ask(url, options) {
   if (response.ok) return response;
   if (response.status === 401 && location.pathname !== "/login") location.replace(`/login${location.hash}`);
   const { detail } = await response.json().catch(() => ({}));
-  throw Object.assign(new Error(detail ?? `The server answered ${response.status}.`), { status: response.status });
+  throw Object.assign(new Error(detail ?? `The server answered ${response.status}.`), {
+    status: response.status,
+  });
 }
 
 export const get = async (url, signal) => (await ask(url, { signal })).json();
@@ -30,6 +33,10 @@ export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 export async function repeat(task, everyMs, signal) {
   while (!signal.aborted) {
     if (document.hidden) await pause(200);
-    else await task().then(() => pause(everyMs), () => pause(2000));
+    else
+      await task().then(
+        () => pause(everyMs),
+        () => pause(2000),
+      );
   }
 }

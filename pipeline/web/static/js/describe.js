@@ -7,7 +7,8 @@ import { duration, words } from "./format.js";
 export const ROUTINE = new Set(["track", "traffic", "machine_time", "daily"]);
 
 const who = (event) => words(event.label ?? "something");
-const lasting = (data, word = "after") => (data.duration_s == null ? "" : ` ${word} ${duration(data.duration_s)}`);
+const lasting = (data, word = "after") =>
+  data.duration_s == null ? "" : ` ${word} ${duration(data.duration_s)}`;
 const speed = (data) => (data.speed_kmh == null ? "" : ` at ${Math.round(data.speed_kmh)} km/h`);
 
 const SENTENCES = new Map(
@@ -23,7 +24,8 @@ const SENTENCES = new Map(
     activity: (e, data) => `${who(e)} is ${data.state}`,
     machine_time: (e, data) => `${who(e)} was ${data.state}${lasting(data, "for")}`,
     daily: (e) => `The day so far for ${e.label} ${e.track_id}`,
-    traffic: (e, data) => `${e.rule}, ${data.direction}: ${data.count} ${e.label ?? "crossings"} in the interval`,
+    traffic: (e, data) =>
+      `${e.rule}, ${data.direction}: ${data.count} ${e.label ?? "crossings"} in the interval`,
   }),
 );
 
@@ -35,7 +37,9 @@ export function sentence(event) {
   return `${words(event.type)}${data.state === "end" ? ` ended${lasting(data)}` : ""}${about && `: ${about}`}`;
 }
 
-export const GOOD = "good", WARN = "warn", BAD = "bad";
+export const GOOD = "good",
+  WARN = "warn",
+  BAD = "bad";
 
 const TONES = new Map([
   ...["online", "running", "ok", "clear"].map((state) => [state, GOOD]),
@@ -45,7 +49,15 @@ const TONES = new Map([
 
 export const tone = (state) => TONES.get(state) ?? "";
 
-const SHAPES = new Map(Object.entries({ crossing: "lines", zone_enter: "zones", zone_exit: "zones", dwell: "zones", visit: "zones" }));
+const SHAPES = new Map(
+  Object.entries({
+    crossing: "lines",
+    zone_enter: "zones",
+    zone_exit: "zones",
+    dwell: "zones",
+    visit: "zones",
+  }),
+);
 
 export const eventTone = (event) => SHAPES.get(event.type) ?? tone(event.data.band ?? event.data.state);
 

@@ -35,7 +35,8 @@ export function say(element, text) {
   element.hidden = !text;
 }
 
-export const empty = (title, ...advice) => h("div", { class: "empty" }, h("h2", null, title), h("p", null, advice));
+export const empty = (title, ...advice) =>
+  h("div", { class: "empty" }, h("h2", null, title), h("p", null, advice));
 
 export const field = (label, control) => h("label", null, h("span", null, label), control);
 

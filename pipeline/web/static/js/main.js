@@ -18,7 +18,8 @@ async function show() {
   const [path, query] = location.hash.slice(2).split("?");
   const name = PAGES.has(path) ? path : "live";
   document.title = `${words(name)} · Scenewatch`;
-  for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.hash === `#/${name}` ? "page" : null;
+  for (const tab of document.querySelectorAll("nav a"))
+    tab.ariaCurrent = tab.hash === `#/${name}` ? "page" : null;
   document.querySelector("dialog")?.close();
   const focused = document.activeElement.dataset.key;
   if (main.contains(document.activeElement)) main.focus({ preventScroll: true });

@@ -4,8 +4,14 @@ export const KINDS = {
   lines: { title: "Line", hint: "Drag across the traffic, or click its two ends." },
   zones: { title: "Zone", hint: "Click its corners, then the first again." },
   masks: { title: "Mask", hint: "Click the corners of an area to ignore, then the first again." },
-  carriageways: { title: "Carriageway", hint: "Click the corners of one direction of the road, then the first again." },
-  calibration: { title: "Calibration", hint: "Click four or more points on the ground whose distances you know." },
+  carriageways: {
+    title: "Carriageway",
+    hint: "Click the corners of one direction of the road, then the first again.",
+  },
+  calibration: {
+    title: "Calibration",
+    hint: "Click four or more points on the ground whose distances you know.",
+  },
 };
 
 /** A line's two sides: the way across to each, as a unit step and as the word that the engine counts it under. */
@@ -13,7 +19,8 @@ export function sides({ points: [[x1, y1], [x2, y2]] }) {
   const length = Math.hypot(x2 - x1, y2 - y1) || 1;
   return [1, -1].map((sign) => {
     const [dx, dy] = [(sign * (y1 - y2)) / length, (sign * (x2 - x1)) / length];
-    const word = Math.abs(x2 - x1) >= Math.abs(y2 - y1) ? (dy > 0 ? "down" : "up") : dx > 0 ? "right" : "left";
+    const word =
+      Math.abs(x2 - x1) >= Math.abs(y2 - y1) ? (dy > 0 ? "down" : "up") : dx > 0 ? "right" : "left";
     return { dx, dy, word };
   });
 }
@@ -36,20 +43,45 @@ export class Draft extends EventTarget {
     const { shapes, calibration, shared } = sheet.drawing;
     const chosen = this.shapes?.[this.selected];
     // Names belong to a line's sides, so that they stay put when it is turned from across to upright.
-    this.shapes = shapes.map((shape) => ({ ...shape, names: shape.kind === "lines" ? sides(shape).map(({ word }) => shape.directions[word] ?? "") : [] }));
-    this.shapes.push({ kind: "calibration", name: "Calibration", points: calibration.map((p) => p.pixel), metres: calibration.map((p) => p.metres) });
+    this.shapes = shapes.map((shape) => ({
+      ...shape,
+      names: shape.kind === "lines" ? sides(shape).map(({ word }) => shape.directions[word] ?? "") : [],
+    }));
+    this.shapes.push({
+      kind: "calibration",
+      name: "Calibration",
+      points: calibration.map((p) => p.pixel),
+      metres: calibration.map((p) => p.metres),
+    });
     this.selected = this.shapes.findIndex(({ kind, name }) => kind === chosen?.kind && name === chosen?.name);
-    [this.sheet, this.shared, this.#saved, this.#past, this.#future] = [sheet, shared, JSON.stringify(this.shapes), [], []];
+    [this.sheet, this.shared, this.#saved, this.#past, this.#future] = [
+      sheet,
+      shared,
+      JSON.stringify(this.shapes),
+      [],
+      [],
+    ];
     this.#tell(true);
   }
 
-  get dirty() { return JSON.stringify(this.shapes) !== this.#saved; }
-  get canUndo() { return this.#past.length > 0; }
-  get shape() { return this.shapes[this.selected]; }
-  get calibration() { return this.shapes.at(-1); }
+  get dirty() {
+    return JSON.stringify(this.shapes) !== this.#saved;
+  }
+  get canUndo() {
+    return this.#past.length > 0;
+  }
+  get shape() {
+    return this.shapes[this.selected];
+  }
+  get calibration() {
+    return this.shapes.at(-1);
+  }
 
   isLocked(shape) {
-    return Boolean(this.sheet.problem) || this.sheet.locked.some(([kind, name]) => kind === shape.kind && name === shape.was);
+    return (
+      Boolean(this.sheet.problem) ||
+      this.sheet.locked.some(([kind, name]) => kind === shape.kind && name === shape.was)
+    );
   }
 
   /** Changes with the same `gesture`, such as one drag or one run of typing, are undone together. */
@@ -91,7 +123,15 @@ export class Draft extends EventTarget {
       }
       let count = 1;
       while (this.shapes.some(({ name }) => name === `${kind.slice(0, -1)} ${count}`)) count++;
-      this.shapes.splice(-1, 0, { kind, name: `${kind.slice(0, -1)} ${count}`, was: null, points, names: ["", ""], classes: [], dwell_s: null });
+      this.shapes.splice(-1, 0, {
+        kind,
+        name: `${kind.slice(0, -1)} ${count}`,
+        was: null,
+        points,
+        names: ["", ""],
+        classes: [],
+        dwell_s: null,
+      });
     });
   }
 
@@ -101,7 +141,8 @@ export class Draft extends EventTarget {
     if (!shape || this.isLocked(shape)) return;
     const known = shape.kind === "calibration";
     this.edit(() => {
-      if (corner != null && (known || shape.points.length > 3)) [shape.points, shape.metres].forEach((list) => list?.splice(corner, 1));
+      if (corner != null && (known || shape.points.length > 3))
+        [shape.points, shape.metres].forEach((list) => list?.splice(corner, 1));
       else if (known) Object.assign(shape, { points: [], metres: [] });
       else this.shapes.splice(this.selected, 1);
       if (shape !== this.shape || !shape.points.length) this.selected = -1;
@@ -109,7 +150,10 @@ export class Draft extends EventTarget {
   }
 
   within([x, y]) {
-    return [Math.round(Math.min(Math.max(x, 0), this.sheet.width)), Math.round(Math.min(Math.max(y, 0), this.sheet.height))];
+    return [
+      Math.round(Math.min(Math.max(x, 0), this.sheet.width)),
+      Math.round(Math.min(Math.max(y, 0), this.sheet.height)),
+    ];
   }
 
   /** As the API takes them. */
@@ -119,10 +163,16 @@ export class Draft extends EventTarget {
 
   get drawing() {
     const shapes = this.shapes.slice(0, -1).map(({ names, ...shape }) => {
-      const named = shape.kind === "lines" ? sides(shape).map(({ word }, side) => [word, names[side].trim()]) : [];
+      const named =
+        shape.kind === "lines" ? sides(shape).map(({ word }, side) => [word, names[side].trim()]) : [];
       return { ...shape, directions: Object.fromEntries(named.filter(([, name]) => name)) };
     });
-    return { version: this.sheet.drawing.version, shapes, calibration: this.knownPoints, shared: this.shared };
+    return {
+      version: this.sheet.drawing.version,
+      shapes,
+      calibration: this.knownPoints,
+      shared: this.shared,
+    };
   }
 
   /** `whole` is false for the steps of a gesture, during which the form must stay as it is. */

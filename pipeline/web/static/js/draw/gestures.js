@@ -29,10 +29,18 @@ export function attachGestures(stage, draft, onmade) {
   function move(from, corner, [dx, dy], gesture) {
     const room = (axis, size, wanted) => {
       const values = from.map((point) => point[axis]);
-      return Math.min(Math.max(wanted, Math.min(0, -Math.min(...values))), Math.max(0, size - Math.max(...values)));
+      return Math.min(
+        Math.max(wanted, Math.min(0, -Math.min(...values))),
+        Math.max(0, size - Math.max(...values)),
+      );
     };
     if (corner == null) [dx, dy] = [room(0, draft.sheet.width, dx), room(1, draft.sheet.height, dy)];
-    const moved = ([x, y], at) => (corner == null ? [Math.round(x + dx), Math.round(y + dy)] : at === corner ? draft.within([x + dx, y + dy]) : [x, y]);
+    const moved = ([x, y], at) =>
+      corner == null
+        ? [Math.round(x + dx), Math.round(y + dy)]
+        : at === corner
+          ? draft.within([x + dx, y + dy])
+          : [x, y];
     draft.edit(() => (draft.shape.points = from.map(moved)), gesture);
   }
 
@@ -89,7 +97,12 @@ export function attachGestures(stage, draft, onmade) {
     if (!draft.shape || draft.isLocked(draft.shape) || event.ctrlKey || event.metaKey || event.altKey) return;
     if (Object.hasOwn(STEPS, event.key)) {
       const reach = event.shiftKey ? 1 : Math.ceil(draft.sheet.width / 128);
-      move(draft.shape.points, corner, STEPS[event.key].map((step) => step * reach), `keys ${corner}`);
+      move(
+        draft.shape.points,
+        corner,
+        STEPS[event.key].map((step) => step * reach),
+        `keys ${corner}`,
+      );
     } else if (event.key === "Delete" || event.key === "Backspace") {
       draft.remove(corner);
       if (!surface.contains(document.activeElement)) surface.focus();
@@ -102,10 +115,26 @@ export function attachGestures(stage, draft, onmade) {
   /** Without a pointer, a shape starts in the middle of the picture, to be moved from there. */
   function drop(kind) {
     const { width, height } = draft.sheet;
-    const box = [[0.35, 0.75], [0.65, 0.75], [0.65, 0.45], [0.35, 0.45]];
-    const usual = kind === "lines" ? [[0.1, 0.5], [0.9, 0.5]] : kind === "calibration" && draft.calibration.points.length ? [[0.5, 0.6]] : box;
+    const box = [
+      [0.35, 0.75],
+      [0.65, 0.75],
+      [0.65, 0.45],
+      [0.35, 0.45],
+    ];
+    const usual =
+      kind === "lines"
+        ? [
+            [0.1, 0.5],
+            [0.9, 0.5],
+          ]
+        : kind === "calibration" && draft.calibration.points.length
+          ? [[0.5, 0.6]]
+          : box;
     draft.use(null);
-    draft.add(kind, usual.map(([x, y]) => draft.within([x * width, y * height])));
+    draft.add(
+      kind,
+      usual.map(([x, y]) => draft.within([x * width, y * height])),
+    );
     focusOn(surface, kind === "calibration" ? `corner-${draft.shape.points.length - usual.length}` : "body");
   }
 

@@ -14,7 +14,10 @@ const HINT = `Drag a shape or its points.${TOUCH ? "" : KEYS}`;
 /** By source, so that a look at another page loses nothing. */
 const drafts = new Map();
 
-addEventListener("beforeunload", (event) => [...drafts.values()].some((draft) => draft.dirty) && event.preventDefault());
+addEventListener(
+  "beforeunload",
+  (event) => [...drafts.values()].some((draft) => draft.dirty) && event.preventDefault(),
+);
 
 export async function drawPage(main, query, signal) {
   const { sources } = await get("/api/sources?limit=1000", signal);
@@ -29,13 +32,23 @@ export async function drawPage(main, query, signal) {
   } catch (error) {
     if (error.status !== 422) throw error;
     const again = h("button", { onclick: () => dispatchEvent(new Event("hashchange")) }, "Try again");
-    return fill(main, h("section", { class: "card" }, empty("Nothing to draw on", error.message, h("br"), again)), h("aside", { class: "card panel" }, chooser));
+    return fill(
+      main,
+      h("section", { class: "card" }, empty("Nothing to draw on", error.message, h("br"), again)),
+      h("aside", { class: "card panel" }, chooser),
+    );
   }
   const draft = drafts.get(name);
   const stage = new Stage(draft, signal);
   const gridNote = h("p", { class: "notice", role: "status", hidden: true });
   const saving = saveBar(name, draft, signal);
-  const panel = h("aside", { class: "card panel" }, chooser, shapePanel(draft, stage, gridNote, signal), saving.element);
+  const panel = h(
+    "aside",
+    { class: "card panel" },
+    chooser,
+    shapePanel(draft, stage, gridNote, signal),
+    saving.element,
+  );
   const gestures = attachGestures(stage, draft, () => {
     if (TOUCH) return; // A phone's keyboard would cover the picture.
     focusOn(panel, "name");
@@ -43,28 +56,54 @@ export async function drawPage(main, query, signal) {
   });
 
   const [tools, hint] = toolbar(draft, gestures, signal);
-  fill(main, h("section", null, tools, stage.element, h("div", { class: "under" }, hint, backdrop(name, draft, stage, signal))), panel);
+  fill(
+    main,
+    h(
+      "section",
+      null,
+      tools,
+      stage.element,
+      h("div", { class: "under" }, hint, backdrop(name, draft, stage, signal)),
+    ),
+    panel,
+  );
   keepGrid(draft, stage, gridNote, signal);
-  addEventListener("keydown", (event) => {
-    const key = (event.ctrlKey || event.metaKey ? "ctrl+" : "") + event.key?.toLowerCase();
-    if (key === "escape") draft.tool ? draft.use(null) : draft.select(-1);
-    else if (key === "ctrl+s") saving.save();
-    else if (key === "ctrl+z" && event.target.tagName !== "INPUT") draft.undo(event.shiftKey);
-    else return;
-    event.preventDefault();
-  }, { signal });
+  addEventListener(
+    "keydown",
+    (event) => {
+      const key = (event.ctrlKey || event.metaKey ? "ctrl+" : "") + event.key?.toLowerCase();
+      if (key === "escape") draft.tool ? draft.use(null) : draft.select(-1);
+      else if (key === "ctrl+s") saving.save();
+      else if (key === "ctrl+z" && event.target.tagName !== "INPUT") draft.undo(event.shiftKey);
+      else return;
+      event.preventDefault();
+    },
+    { signal },
+  );
 }
 
 function toolbar(draft, { drop, finish }, signal) {
   const buttons = Object.entries(KINDS).map(([kind, { title }]) => {
     const onclick = (event) => (event.detail ? draft.use(draft.tool === kind ? null : kind) : drop(kind));
-    return h("button", { class: `mark ${kind}`, value: kind, "aria-label": `Add ${title.toLowerCase()}`, onclick }, title);
+    return h(
+      "button",
+      { class: `mark ${kind}`, value: kind, "aria-label": `Add ${title.toLowerCase()}`, onclick },
+      title,
+    );
   });
   const undo = h("button", { class: "undo", onclick: () => draft.undo() }, "Undo");
-  const done = h("button", { class: "primary", onclick: () => (finish(), draft.tool && draft.use(null)) }, "Done");
+  const done = h(
+    "button",
+    { class: "primary", onclick: () => (finish(), draft.tool && draft.use(null)) },
+    "Done",
+  );
   const hint = h("p", { class: "muted", role: "status" });
   const render = () => {
-    for (const button of buttons) Object.assign(button, { ariaPressed: button.value === draft.tool, disabled: Boolean(draft.sheet.problem) });
+    for (const button of buttons)
+      Object.assign(button, {
+        ariaPressed: button.value === draft.tool,
+        disabled: Boolean(draft.sheet.problem),
+      });
     [undo.ariaDisabled, done.hidden] = [!draft.canUndo, !draft.tool];
     say(hint, draft.tool ? KINDS[draft.tool].hint : HINT);
   };
@@ -79,11 +118,17 @@ function backdrop(name, draft, stage, signal) {
   const newPicture = () => (stage.image.src = sourceUrl(name, `/still.jpg?taken=${Date.now()}`));
   const loadTracks = async () => stage.showTracks(await get(sourceUrl(name, "/tracks"), signal));
   const onchange = ({ target }) => stage.tracks.classList.toggle("off", !target.checked);
-  stage.image.onerror = stage.image.onload = ({ type }) => stage.element.classList.toggle("blank", type === "error");
+  stage.image.onerror = stage.image.onload = ({ type }) =>
+    stage.element.classList.toggle("blank", type === "error");
   newPicture();
   repeat(loadTracks, live ? 3000 : 60_000, signal);
   return [
-    h("label", { class: "check" }, h("input", { type: "checkbox", checked: true, onchange }), "Recent tracks"),
+    h(
+      "label",
+      { class: "check" },
+      h("input", { type: "checkbox", checked: true, onchange }),
+      "Recent tracks",
+    ),
     live && h("button", { onclick: newPicture }, "New picture"),
   ];
 }

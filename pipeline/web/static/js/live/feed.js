@@ -11,14 +11,18 @@ const MOST = 50;
 export function eventFeed(source, signal) {
   // Rows hold still under a moving pointer, so that the one that is aimed at is the one that opens.
   let heldUntil = 0;
-  const list = h("ol", { onpointermove: () => (heldUntil = Date.now() + 2000), onpointerleave: () => (heldUntil = 0) });
+  const list = h("ol", {
+    onpointermove: () => (heldUntil = Date.now() + 2000),
+    onpointerleave: () => (heldUntil = 0),
+  });
   const note = h("p", { class: "muted", hidden: true });
   const routine = h("input", { type: "checkbox", onchange: start });
   let current = new AbortController();
 
   function add(events) {
     list.prepend(...events.slice(0, MOST).map(row));
-    while (list.children.length > MOST && !list.lastChild.contains(document.activeElement)) list.lastChild.remove();
+    while (list.children.length > MOST && !list.lastChild.contains(document.activeElement))
+      list.lastChild.remove();
     say(note, !list.children.length && "No events yet. They appear here as they happen.");
   }
 
@@ -49,17 +53,29 @@ export function eventFeed(source, signal) {
   async function start() {
     current.abort();
     const stop = AbortSignal.any([signal, (current = new AbortController()).signal]);
-    while (!stop.aborted && !document.hidden) await follow(stop).catch(() => {}).then(() => pause(2000));
+    while (!stop.aborted && !document.hidden)
+      await follow(stop)
+        .catch(() => {})
+        .then(() => pause(2000));
   }
 
   document.addEventListener("visibilitychange", start, { signal });
   start();
-  const heading = h("header", null, h("h2", null, "Events"), h("label", { class: "check" }, routine, "Tracks and totals too"));
+  const heading = h(
+    "header",
+    null,
+    h("h2", null, "Events"),
+    h("label", { class: "check" }, routine, "Tracks and totals too"),
+  );
   return h("aside", { class: "card feed", "aria-label": "Events" }, heading, note, list);
 }
 
 function row(event) {
   const what = h("span", { class: "what" }, sentence(event));
   const where = h("small", null, h("span", null, event.source), h("time", null, when(event)));
-  return h("li", null, h("button", { class: `mark ${eventTone(event)}`, onclick: () => openEvent(event) }, what, where));
+  return h(
+    "li",
+    null,
+    h("button", { class: `mark ${eventTone(event)}`, onclick: () => openEvent(event) }, what, where),
+  );
 }

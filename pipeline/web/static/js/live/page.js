@@ -14,7 +14,13 @@ export async function livePage(main, query, signal) {
   const tiles = new Map();
   const grid = h("div", { class: "tiles" });
   const note = h("p", { class: "muted", hidden: true });
-  const search = h("input", { type: "search", placeholder: "Find a source", "aria-label": "Find a source", hidden: true, oninput: () => refresh().catch(() => {}) });
+  const search = h("input", {
+    type: "search",
+    placeholder: "Find a source",
+    "aria-label": "Find a source",
+    hidden: true,
+    oninput: () => refresh().catch(() => {}),
+  });
 
   async function refresh() {
     const { sources, total } = only
@@ -25,11 +31,23 @@ export async function livePage(main, query, signal) {
       if (!tiles.has(source.name)) tiles.set(source.name, new Tile(source.name, Boolean(only)));
       return tiles.get(source.name).update(source);
     });
-    if (!elements.length) fill(grid, empty("No sources", search.value ? "None has that in its name." : "None has been found yet."));
-    else if (elements.length !== grid.children.length || elements.some((tile, at) => grid.children[at] !== tile)) fill(grid, elements);
+    if (!elements.length)
+      fill(
+        grid,
+        empty("No sources", search.value ? "None has that in its name." : "None has been found yet."),
+      );
+    else if (
+      elements.length !== grid.children.length ||
+      elements.some((tile, at) => grid.children[at] !== tile)
+    )
+      fill(grid, elements);
     grid.dataset.count = elements.length;
     search.hidden &&= total <= 12;
-    say(note, total > sources.length && `Showing ${sources.length} of ${number(total)} sources. Search for the others.`);
+    say(
+      note,
+      total > sources.length &&
+        `Showing ${sources.length} of ${number(total)} sources. Search for the others.`,
+    );
   }
 
   await refresh();
@@ -37,5 +55,10 @@ export async function livePage(main, query, signal) {
   fill(main, h("section", { "aria-label": "Sources" }, back, search, grid, note), eventFeed(only, signal));
   repeat(refresh, 1000, signal);
   playFrames(tiles, tiles.size === 1, signal);
-  if (only) addEventListener("keydown", (event) => event.key === "Escape" && !document.querySelector("dialog") && back.click(), { signal });
+  if (only)
+    addEventListener(
+      "keydown",
+      (event) => event.key === "Escape" && !document.querySelector("dialog") && back.click(),
+      { signal },
+    );
 }

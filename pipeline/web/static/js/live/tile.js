@@ -17,15 +17,27 @@ export class Tile {
     this.name = name;
     this.large = large;
     this.canvas = h("canvas", { hidden: true });
-    this.still = h("img", { alt: "", loading: "lazy", hidden: true, onerror: () => (this.still.hidden = true) });
+    this.still = h("img", {
+      alt: "",
+      loading: "lazy",
+      hidden: true,
+      onerror: () => (this.still.hidden = true),
+    });
     this.cover = h("span", { class: "cover", id: `cover-${++made}` });
     this.badges = h("span", { class: "badges" });
     this.facts = h("span", { class: "muted facts" });
     this.problem = h("p", { class: "problem", hidden: true });
     this.counts = h("div", { class: "counts" });
-    const opens = large ? {} : { href: link("live", { source: name }), "aria-label": `Enlarge ${name}`, "aria-describedby": this.cover.id };
+    const opens = large
+      ? {}
+      : {
+          href: link("live", { source: name }),
+          "aria-label": `Enlarge ${name}`,
+          "aria-describedby": this.cover.id,
+        };
     this.screen = h(large ? "div" : "a", { class: "screen", ...opens }, this.still, this.canvas, this.cover);
-    const to = (page, text, label) => h("a", { href: link(page, { source: name }), "aria-label": label }, text);
+    const to = (page, text, label) =>
+      h("a", { href: link(page, { source: name }), "aria-label": label }, text);
     this.title = h("h2", null, name);
     this.element = h(
       "article",
@@ -34,7 +46,13 @@ export class Tile {
       h("header", null, this.title, this.badges),
       this.problem,
       this.counts,
-      h("footer", null, this.facts, to("draw", "Draw", `Draw on ${name}`), to("review", "Events", `Events of ${name}`)),
+      h(
+        "footer",
+        null,
+        this.facts,
+        to("draw", "Draw", `Draw on ${name}`),
+        to("review", "Events", `Events of ${name}`),
+      ),
     );
   }
 
@@ -58,13 +76,25 @@ export class Tile {
     const { state, visibility } = source;
     this.#playing = !WITHOUT_FRAMES.includes(state);
     if ((!this.#playing || source.kind === "file") && source.width && !this.still.src) {
-      Object.assign(this.still, { src: sourceUrl(this.name, `/still.jpg?size=${this.large ? 1280 : 640}`), hidden: false });
+      Object.assign(this.still, {
+        src: sourceUrl(this.name, `/still.jpg?size=${this.large ? 1280 : 640}`),
+        hidden: false,
+      });
     }
     const pictured = !this.canvas.hidden || !this.still.hidden;
-    const waits = { connecting: "Connecting…", offline: "Offline", waiting: "Waiting its turn", failed: "Failed" };
+    const waits = {
+      connecting: "Connecting…",
+      offline: "Offline",
+      waiting: "Waiting its turn",
+      failed: "Failed",
+    };
     const error = source.error && source.error.charAt(0).toUpperCase() + source.error.slice(1);
     const down = state === "offline" || state === "failed";
-    say(this.cover, (down && error) || (waits[state] ?? (pictured ? null : this.#playing ? "Starting the picture…" : "No picture")));
+    say(
+      this.cover,
+      (down && error) ||
+        (waits[state] ?? (pictured ? null : this.#playing ? "Starting the picture…" : "No picture")),
+    );
     say(this.facts, facts(source));
     say(this.problem, !down && error);
     this.title.title = source.input;
@@ -72,10 +102,18 @@ export class Tile {
     fill(
       this.badges,
       source.camera?.overloaded && this.#playing && badge("Overloaded", WARN),
-      sees && badge(`Visibility ${visibility.band}`, visibility.band === "clear" ? "" : tone(visibility.band)),
+      sees &&
+        badge(`Visibility ${visibility.band}`, visibility.band === "clear" ? "" : tone(visibility.band)),
       badge(state === "ok" ? "Finished" : words(state), tone(state)),
     );
-    const known = JSON.stringify([source.counts, source.zones, source.occupancy, source.retired, source.width, this.#playing]);
+    const known = JSON.stringify([
+      source.counts,
+      source.zones,
+      source.occupancy,
+      source.retired,
+      source.width,
+      this.#playing,
+    ]);
     if (known !== this.#known) fill(this.counts, countRows(source, this.#playing));
     this.#known = known;
     return this.element;
@@ -83,28 +121,54 @@ export class Tile {
 }
 
 function facts(source) {
-  if (source.frames_per_s == null) return `${clock(source.duration_s)} of footage · ${number(source.frames)} frame${source.frames === 1 ? "" : "s"}`;
+  if (source.frames_per_s == null)
+    return `${clock(source.duration_s)} of footage · ${number(source.frames)} frame${source.frames === 1 ? "" : "s"}`;
   const dropped = source.dropped_frames ? ` · ${number(source.dropped_frames)} dropped` : "";
   return `${Math.round(source.frames_per_s)} frames/s · ${source.detections_per_s} detections/s${dropped}`;
 }
 
 function countRows({ counts, zones, occupancy, retired, width }, playing) {
   const figure = (caption, count, labels = {}) => {
-    const classes = Object.entries(labels).sort((a, b) => b[1] - a[1]).map(([label, n]) => `${number(n)} ${label}`);
-    return h("div", { class: "figure" }, h("b", null, number(count)), " ", caption, h("small", { title: classes.join(", ") }, classes.join(", ")));
+    const classes = Object.entries(labels)
+      .sort((a, b) => b[1] - a[1])
+      .map(([label, n]) => `${number(n)} ${label}`);
+    return h(
+      "div",
+      { class: "figure" },
+      h("b", null, number(count)),
+      " ",
+      caption,
+      h("small", { title: classes.join(", ") }, classes.join(", ")),
+    );
   };
   const row = (kind, name, figures) =>
-    !retired[kind].includes(name) && h("div", { class: `rule ${kind}`, role: "group", "aria-label": name }, h("span", { class: "name" }, name), figures);
+    !retired[kind].includes(name) &&
+    h(
+      "div",
+      { class: `rule ${kind}`, role: "group", "aria-label": name },
+      h("span", { class: "name" }, name),
+      figures,
+    );
   const rows = [
     ...Object.entries(counts).map(([line, ways]) =>
-      row("lines", line, Object.entries(ways).map(([way, labels]) => figure((ARROWS.get(way) ?? "") + way, total(labels), labels))),
+      row(
+        "lines",
+        line,
+        Object.entries(ways).map(([way, labels]) =>
+          figure((ARROWS.get(way) ?? "") + way, total(labels), labels),
+        ),
+      ),
     ),
     ...Object.entries(zones).map(([zone, { entries, peak_occupancy }]) =>
       row("zones", zone, [
         figure("entered", total(entries), entries),
-        playing ? figure("inside", new Map(Object.entries(occupancy)).get(zone) ?? 0) : figure("at most", peak_occupancy),
+        playing
+          ? figure("inside", new Map(Object.entries(occupancy)).get(zone) ?? 0)
+          : figure("at most", peak_occupancy),
       ]),
     ),
   ].filter(Boolean);
-  return rows.length || !width ? rows : h("p", { class: "muted" }, "Nothing is counted. Draw a line or a zone.");
+  return rows.length || !width
+    ? rows
+    : h("p", { class: "muted" }, "Nothing is counted. Draw a line or a zone.");
 }

@@ -3,7 +3,14 @@
 import { field, h, options } from "../dom.js";
 import { words } from "../format.js";
 
-const RANGES = [["", "Any time"], ["15m", "Last 15 minutes"], ["1h", "Last hour"], ["24h", "Last 24 hours"], ["7d", "Last 7 days"], ["custom", "Between…"]];
+const RANGES = [
+  ["", "Any time"],
+  ["15m", "Last 15 minutes"],
+  ["1h", "Last hour"],
+  ["24h", "Last 24 hours"],
+  ["7d", "Last 7 days"],
+  ["custom", "Between…"],
+];
 
 export function filterBar(query, choices, { sources, total }, onchange, actions) {
   const select = (name, all, values, text = (value) => value) => {
@@ -13,12 +20,14 @@ export function filterBar(query, choices, { sources, total }, onchange, actions)
   const since = query.get("since") ?? "";
   const custom = query.has("until") || !RANGES.some(([value]) => value === since);
   const range = h("select", null, options(RANGES, custom ? "custom" : since));
-  const moment = (name) => h("input", { name, type: "datetime-local", value: custom && local(query.get(name)) });
+  const moment = (name) =>
+    h("input", { name, type: "datetime-local", value: custom && local(query.get(name)) });
   const ends = [field("From", moment("since")), field("Until", moment("until"))];
   const names = sources.map((source) => source.name);
-  const source = total > names.length
-    ? h("input", { name: "source", placeholder: "A source's name", value: query.get("source") })
-    : select("source", "All sources", names);
+  const source =
+    total > names.length
+      ? h("input", { name: "source", placeholder: "A source's name", value: query.get("source") })
+      : select("source", "All sources", names);
 
   const showEnds = () => ends.forEach((end) => (end.hidden = range.value !== "custom"));
   function changed(event) {
@@ -26,7 +35,8 @@ export function filterBar(query, choices, { sources, total }, onchange, actions)
     showEnds();
     const chosen = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
     for (const end of ["since", "until"]) {
-      if (range.value === "custom" && chosen.has(end)) chosen.set(end, new Date(chosen.get(end)).toISOString());
+      if (range.value === "custom" && chosen.has(end))
+        chosen.set(end, new Date(chosen.get(end)).toISOString());
       else chosen.delete(end);
     }
     if (range.value && range.value !== "custom") chosen.set("since", range.value);

@@ -8,11 +8,21 @@ import { openEvent } from "./detail.js";
 import { filterBar } from "./filters.js";
 
 export async function reviewPage(main, query, signal) {
-  const [choices, sources] = await Promise.all([get("/api/events/choices", signal), get("/api/sources?limit=1000", signal)]);
+  const [choices, sources] = await Promise.all([
+    get("/api/events/choices", signal),
+    get("/api/sources?limit=1000", signal),
+  ]);
   const charts = h("div");
-  const chartCard = h("details", { class: "card charts", open: true, hidden: true }, h("summary", null, "Charts"), charts);
+  const chartCard = h(
+    "details",
+    { class: "card charts", open: true, hidden: true },
+    h("summary", null, "Charts"),
+    charts,
+  );
   const rows = h("tbody");
-  const heads = ["Time", "Event", "Source", "Type", "Evidence"].map((text) => h("th", { scope: "col" }, text));
+  const heads = ["Time", "Event", "Source", "Type", "Evidence"].map((text) =>
+    h("th", { scope: "col" }, text),
+  );
   const table = h("table", { "aria-label": "Events" }, h("thead", null, h("tr", null, heads)), rows);
   const more = h("button", { class: "more", onclick: () => load(true) }, "Show older events");
   const results = h("section", { class: "card results" });
@@ -45,7 +55,9 @@ export async function reviewPage(main, query, signal) {
     const zone = new URLSearchParams({ timezone: Intl.DateTimeFormat().resolvedOptions().timeZone });
     const stop = current.signal;
     chartCard.ariaBusy = true;
-    const markup = await ask(`/api/events/charts?${query}&${zone}`, { signal: stop }).then((answer) => answer.text()).catch(() => "");
+    const markup = await ask(`/api/events/charts?${query}&${zone}`, { signal: stop })
+      .then((answer) => answer.text())
+      .catch(() => "");
     if (stop.aborted) return;
     // The only markup that the page takes from the server, which escapes every name in it.
     fill(charts, [...new DOMParser().parseFromString(markup, "text/html").body.children]);
@@ -67,7 +79,9 @@ export async function reviewPage(main, query, signal) {
 
 function row(event, events) {
   const { snapshot, clip } = event.data;
-  const picture = typeof snapshot === "string" && h("img", { src: fileUrl(snapshot), alt: "Snapshot", loading: "lazy", onerror: () => picture.remove() });
+  const picture =
+    typeof snapshot === "string" &&
+    h("img", { src: fileUrl(snapshot), alt: "Snapshot", loading: "lazy", onerror: () => picture.remove() });
   return h(
     "tr",
     { onclick: () => openEvent(event, events) },
@@ -80,7 +94,11 @@ function row(event, events) {
 }
 
 function nothing(query) {
-  if (!query.size) return empty("No events yet", "They are listed here once something is tracked, counted or reported.");
+  if (!query.size)
+    return empty("No events yet", "They are listed here once something is tracked, counted or reported.");
   const timed = query.has("since") || query.has("until");
-  return empty("No events match", timed ? "Try a longer time. Events of files whose start is unknown have no time." : "Try fewer filters.");
+  return empty(
+    "No events match",
+    timed ? "Try a longer time. Events of files whose start is unknown have no time." : "Try fewer filters.",
+  );
 }
