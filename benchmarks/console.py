@@ -20,7 +20,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-from benchmarks.camera_rig import events_in, require_rig, running, sources_in
+from benchmarks.camera_rig import events_in, require_rig, running
 from benchmarks.cameras import load_roads, serving
 from benchmarks.data import WORK, machine
 from benchmarks.large_store import START, fill
@@ -70,6 +70,11 @@ def _cores(processes: list[psutil.Process], seconds: float) -> list[float]:
     ]
 
 
+def _dropped(url: str) -> int:
+    with _client(url) as client:
+        return sum(source["dropped_frames"] for source in client.get("/api/sources").json()["sources"])
+
+
 def viewers(seconds: float) -> None:
     require_rig()
     roads, port = load_roads(seconds), free_port()
@@ -89,7 +94,8 @@ def viewers(seconds: float) -> None:
             with _client(url) as client:  # The harder case: it has been opened, and left.
                 client.get("/").raise_for_status()
             time.sleep(_SETTLE_S)
-            print("| Viewers | Cores without | With | Cost | Pictures/s |\n" + "|---" * 5 + "|")
+            print(f"Frames dropped while starting: {(dropped := _dropped(url))}\n")
+            print("| Viewers | Cores without | With | Cost | Pictures/s | Dropped |\n" + "|---" * 6 + "|")
             for count in (0, 4):
                 pictures: list[int] = []
                 with ExitStack() as watching:
@@ -97,14 +103,9 @@ def viewers(seconds: float) -> None:
                         watching.enter_context(_viewer(url, pictures))
                     without, with_web = _cores(processes, seconds)
                 rate = sum(pictures) / seconds / len(_NAMES) / max(1, count)
-                cost = with_web / without - 1
-                print(f"| {count} | {without:.3f} | {with_web:.3f} | {cost:+.1%} | {rate:.1f} |")
-        for folder in (plain, web):
-            frames, detected, dropped = (
-                sum(source[key] for source in sources_in(folder))
-                for key in ("frames", "detector_frames", "dropped_frames")
-            )
-            print(f"{folder.name}: {frames} frames, {detected} detected on, {dropped} dropped")
+                cost, before, dropped = with_web / without - 1, dropped, _dropped(url)
+                figures = f"{without:.3f} | {with_web:.3f} | {cost:+.1%} | {rate:.1f} | {dropped - before}"
+                print(f"| {count} | {figures} |")
 
 
 def pages(folder: Path) -> None:

@@ -58,7 +58,8 @@ class Attendant:
 
             return LiveConsole(run, reloader)
 
-        with closing(self._listener), serving(self._listener, console):
+        # Loading holds the interpreter for most of a second. Files can wait that out; cameras cannot.
+        with closing(self._listener), serving(self._listener, console, load_now=bool(run.cameras)):
             yield
         log.info(
             "The console closes with the run. `scenewatch serve %s` opens it again.",

@@ -76,6 +76,8 @@ def listen(address: str) -> Listener:
         family, *_, place = min(found, key=lambda info: info[0] != socket.AF_INET)
         access = Access.to(host, str(place[0]))
         listening = socket.create_server(place[:2], family=family)
+        # Connections inherit it. Otherwise each answer's body waits 40 ms for its head to be acknowledged.
+        listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     except (OSError, UnicodeError) as error:
         numbered = isinstance(error, OSError) and (error.errno or 0) > 0
         cause = os.strerror(error.errno or 0) if isinstance(error, OSError) and numbered else "no such host"

@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from pipeline.web.access import TOKEN_VARIABLE, Listener
@@ -21,8 +22,13 @@ _MOST_CONNECTIONS = 200
 
 
 @contextmanager
-def serving(listener: Listener, make_console: Callable[[], "Console"]) -> Iterator[None]:
-    """Nothing is loaded until the first visitor comes, so a console that nobody opens costs nothing."""
+def serving(
+    listener: Listener, make_console: Callable[[], "Console"], load_now: bool = False
+) -> Iterator[None]:
+    """Unless `load_now`, nothing is loaded until the first visitor comes, so an unopened console is free."""
+    if load_now:
+        for module in ("uvicorn", "pipeline.web.app"):
+            import_module(module)
     stop = threading.Event()
     thread = threading.Thread(target=_serve, args=(listener, make_console, stop), name="console", daemon=True)
     thread.start()

@@ -1,12 +1,17 @@
 import signal
 import socket
+import subprocess
+import sys
+from pathlib import Path
 
 import httpx
 
-from tests.command import finished, started
+from tests.command import started
 from tests.footage import traffic
 from tests.servers import wait_until
 from tests.servers.web_camera import WebCamera
+
+RUN = Path(__file__).parents[3] / "run.py"
 
 
 def line_with(process, text):
@@ -15,11 +20,19 @@ def line_with(process, text):
 
 def test_a_port_in_use_stops_everything(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        status, _, log = finished(
-            "run", "clip.mp4", "--out", tmp_path / "out", "--web", taken.getsockname()[1]
-        )
-    assert (status, len(log.splitlines()), list(tmp_path.iterdir())) == (2, 1, [])
-    assert "cannot listen" in log
+        command = [
+            sys.executable,
+            RUN,
+            "run",
+            "clip.mp4",
+            "--out",
+            "out",
+            "--web",
+            str(taken.getsockname()[1]),
+        ]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, len(done.stderr.splitlines()), list(tmp_path.iterdir())) == (2, 1, [])
+    assert "cannot listen" in done.stderr
 
 
 def test_sighup_reloads_and_the_results_are_served_afterwards(tmp_path):
