@@ -12,12 +12,13 @@ from trackers.machines.kinds import Kind, kind_of
 from trackers.machines.machine import Machine
 from trackers.machines.naming import is_decided, vote
 from trackers.sightings import Sightings
-from trackers.track import EndedTrack, Point, Track
+from trackers.track import EndedTrack, Point
 
 _PROOF = 0.6
 _PROOF_HITS = 3
 _NAMING_S = 3.0
 """How long to wait for a better view of a machine that could be of two kinds."""
+_SHORT_SCENE = 8
 _COAST_S = 4.0
 _TRAVELLING_COAST_S = 0.6
 _LOST_MISSES = 3
@@ -29,7 +30,8 @@ _DROVE_OFF_S = 5.0
 _HIDDEN_S = 1800.0
 _REMEMBERED_S = 12 * 3600.0
 _MOST_LOST = 100
-_EDGE = 0.015
+_SURE = 1.25
+"""Times the model's confidence: the mean score asked of what has not moved, as containers never do."""
 _PART = 0.7
 
 
@@ -54,10 +56,11 @@ class Fleet:
     def remember(self, track_id: int, label: str, box: Sequence[float]) -> None:
         """A machine that an earlier run knew."""
         if label in self._names:
-            class_id = self._names.index(label)
-            track = Track(0.0, 0.0, -math.inf, votes={class_id: 1.0}, class_id=class_id, track_id=track_id)
-            track.label_id = class_id
-            self._lost.append(Machine(track, np.array(box, float), None, 0.0, 0.0, 0.0, closed=True))
+            machine = Machine.at(0.0, np.array(box, float))
+            track, machine.closed = machine.track, True
+            track.class_id = track.label_id = self._names.index(label)
+            track.track_id, track.shown_until_s, track.votes = track_id, -math.inf, {track.class_id: 1.0}
+            self._lost.append(machine)
 
     def update(self, time_s: float, detections: sv.Detections, offset: np.ndarray, next_id: int) -> int:
         """Take one frame's machines, in the picture steadied by `offset`. Returns the next free id."""
@@ -69,9 +72,7 @@ class Fleet:
             machine.misses += 1
         for row in np.flatnonzero(evidence.may_start(seen, self._confidence)).tolist():
             if row not in owners:
-                box = seen.boxes[row]
-                owners[row] = Machine(Track(time_s, time_s), box, None, time_s, time_s, time_s)
-                owners[row].came_by_edge = bool(self._updates) and self._at_edge(box, offset)
+                owners[row] = Machine.at(time_s, seen.boxes[row])
                 self.in_view.append(owners[row])
         gains = evidence.gained(seen, np.zeros(len(seen.score)), step_s, self._confidence)
         self.newcomer = False
@@ -79,15 +80,16 @@ class Fleet:
             machine.observe(
                 time_s, seen.boxes[row], float(seen.score[row]), seen.appearance[row].astype(float)
             )
-            machine.at_edge = self._at_edge(machine.box, offset)
+            machine.note_edges(offset, self._size)
+            if machine.track.hits == 1:
+                machine.came_by_edge = bool(self._updates and machine.edges.any())
             if not machine.anchored:
                 vote(machine.track, seen.boxes[row], detections, self._wanted)
             if not machine.track.confirmed:
                 machine.track.weigh(float(gains[row]), bool(seen.echo[row]))
                 self.newcomer |= machine.track.hits < _PROOF_HITS and gains[row] > 0 and not seen.echo[row]
         for machine in owners.values():
-            named = is_decided(machine.track) or time_s - machine.entered_s > _NAMING_S
-            if named and machine.track.evidence >= _PROOF and machine.track.hits >= _PROOF_HITS:
+            if not machine.track.confirmed and self._is_proven(machine):
                 next_id = self._confirm(machine, next_id)
         self._updated_s, self._updates = time_s, self._updates + 1
         return next_id
@@ -120,7 +122,10 @@ class Fleet:
         for machine in list(self.in_view):
             track = machine.track
             # In a scene too short to prove anything, such as a still, being seen throughout is enough.
-            throughout = track.hits == self._updates and track.total_score >= track.hits * self._confidence
+            throughout = (
+                track.hits == self._updates <= _SHORT_SCENE
+                and track.total_score >= track.hits * self._confidence
+            )
             if throughout and (is_decided(track) or not cut):
                 next_id = self._confirm(machine, next_id)
             if track.confirmed:
@@ -164,6 +169,14 @@ class Fleet:
         return EndedTrack(
             track.track_id, self.label(machine), tuple(box), track.first_s, machine.seen_s, confidence
         )
+
+    def _is_proven(self, machine: Machine) -> bool:
+        track = machine.track
+        if track.evidence < _PROOF or track.hits < _PROOF_HITS:
+            return False
+        if machine.movement.resting:  # Then waiting brings no better view.
+            return track.total_score >= _SURE * self._confidence * track.hits
+        return is_decided(track) or machine.seen_s - machine.entered_s > _NAMING_S
 
     def _confirm(self, machine: Machine, next_id: int) -> int:
         track = machine.track
@@ -214,7 +227,3 @@ class Fleet:
 
     def _kind(self, machine: Machine) -> Kind:
         return kind_of(self.label(machine))
-
-    def _at_edge(self, box: np.ndarray, offset: np.ndarray) -> bool:
-        margin = _EDGE * max(self._size)
-        return bool(min(*(box[:2] + offset), *(self._size - box[2:] - offset)) < margin)

@@ -53,7 +53,7 @@ def likelihood(lost: Machine, found: Machine, kind: Kind) -> float:
     place = max(max(iou, 0.4 * inside * same_class) for iou, inside in lost.overlaps(found.box))
     if place > _SAME_PLACE and unlikeness < (2.5 if same_class else 0.7):
         return 1 + place
-    if not same_class or unlikeness > 1 or (found.came_by_edge and not lost.at_edge):
+    if not same_class or unlikeness > 1 or (found.came_by_edge and not lost.edges.any()):
         return 0.0
     if kind is Kind.TRUCK and not (lost.lost_travelling and lost.absent_s < _HIDDEN_DRIVE_S):
         return 0.0

@@ -20,7 +20,7 @@ _COVERED, _TRUCK_COVERED = 0.25, 0.5
 _ENCLOSED = 0.7
 _LEAST_CLEAR = 0.3
 _REACH = 0.15
-"""How far beyond its box a machine's own movement may show, as a share of the box. Buckets are often left out."""
+"""How far beyond its box a machine may move, as a share of the box. Detectors often leave a bucket out."""
 _MARGIN = 0.08
 _LEAST_SPOTS = 6
 _RIGID = 0.7

@@ -135,9 +135,11 @@ class MachineWatch:
                 for other in boxes
                 if other is not machine and other.track.confirmed and not other.misses
             ]
-            kind, new = (
-                kind_of(self._fleet.label(machine)),
-                machine.track.hits <= _NEW_HITS or look.time_s - machine.entered_s < _NEW_S,
+            kind = kind_of(self._fleet.label(machine))
+            new = (
+                machine.track.hits <= _NEW_HITS
+                or look.time_s - machine.entered_s < _NEW_S
+                or machine.has_slipped
             )
             measures = gauged(stir, self._passers[machine], box, [*neighbours, *passing], kind, new)
             machine.movement.add(look.time_s - min(stir.step_s, _LONGEST_STEP_S), *measures)
