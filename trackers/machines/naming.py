@@ -9,8 +9,10 @@ from trackers.machines.machine import overlap
 from trackers.track import Track
 
 _SAME_MACHINE = 0.6
-_CLEAR_LEAD = 1.8
-"""Over the next class, to be shown without waiting, and over the label shown, to replace it."""
+_CLEAR_LEAD = 3.0
+"""Over the next class, to be shown without waiting. That is about half as high a score again."""
+_UPSET = 1.8
+"""Over the label shown, to replace it."""
 
 
 def vote(track: Track, box: np.ndarray, found: sv.Detections, wanted: Collection[int]) -> None:
@@ -25,7 +27,7 @@ def vote(track: Track, box: np.ndarray, found: sv.Detections, wanted: Collection
     for class_id, score in scores.items():
         votes[class_id] = votes.get(class_id, 0.0) + score**3
     leader = max(votes, key=votes.__getitem__, default=track.class_id)
-    if not track.confirmed or votes[leader] > _CLEAR_LEAD * votes.get(track.class_id, 0.0):
+    if not track.confirmed or votes[leader] > _UPSET * votes.get(track.class_id, 0.0):
         track.class_id = leader
     if track.class_id in wanted:
         track.label_id = track.class_id
