@@ -22,6 +22,8 @@ _LOOMING = 0.25
 _SURE = 0.5
 """The confidence asked of one who never moves, since posts and cones do not either."""
 _RIDING_SHARE = 0.4
+_IN_LANE = 0.95
+"""A cosine. Perspective brings a path across the road close to the traffic's own direction."""
 _BIKES = ("bicycle", "motorcycle", "motorbike")
 
 
@@ -116,7 +118,7 @@ def _keeps_up_with_traffic(moment: Moment, person: Mover) -> bool:
     if flow := moment.road.learnt.flow_under(person.box):
         traffic.append((flow.heading, flow.pixels_per_s))
     return any(
-        agreement(person.heading, heading) > 0.8 and person.pace * person.size > 0.4 * pixels_per_s
+        agreement(person.heading, heading) > _IN_LANE and person.pace * person.size > 0.4 * pixels_per_s
         for heading, pixels_per_s in traffic
         if heading
     )

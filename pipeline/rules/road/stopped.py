@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from pipeline.rules.road.boxes import Box, agreement, covered_share, foot_of, gap, size_of
+from pipeline.rules.road.boxes import Box, agreement, are_alike, covered_share, foot_of, gap, size_of
 from pipeline.rules.road.halts import Halt, Halts
 from pipeline.rules.road.incident import Incident
 from pipeline.rules.road.movers import Mover
@@ -21,6 +21,8 @@ _PARKED_AFTER_S = 180.0
 _LONGEST_WAIT_S = 150.0
 """At a place where vehicles usually wait, such as traffic lights."""
 _SHORTEST_WAIT_S = 3.0
+_PATIENCE = 2.5
+"""Times the longest wait seen at a place. Giving way for a moment does not excuse a long stand."""
 _USUAL_WAITS = 3
 _WAITS_WITHIN_S = 1800.0
 _MOST_WAITS = 200
@@ -39,8 +41,8 @@ class Stopped:
         self._after_s = after_s
         self._halts = Halts()
         self._watches: dict[Halt, _Watch] = {}
-        self._waits: deque[tuple[float, Box]] = deque(maxlen=_MOST_WAITS)
-        """When and where vehicles stood a while and drove on."""
+        self._waits: deque[tuple[float, Box, float]] = deque(maxlen=_MOST_WAITS)
+        """When, where and for how long vehicles stood and drove on."""
         self._sight: tuple[str, bool] | None = None
 
     def update(self, moment: Moment) -> Iterator[Event]:
@@ -54,7 +56,7 @@ class Stopped:
             return
         for halt in self._halts.update(moment):
             if halt.drove_off and _SHORTEST_WAIT_S < halt.seen_s - halt.since_s < _LONGEST_WAIT_S:
-                self._waits.append((now, halt.box))
+                self._waits.append((now, halt.box, halt.seen_s - halt.since_s))
             if (over := self._watches.pop(halt, None)) and over.incident:
                 yield over.incident.end()
         for halt in self._halts.current:
@@ -104,8 +106,15 @@ class Stopped:
         return False
 
     def _is_waiting(self, now: float, halt: Halt) -> bool:
-        waits = sum(now - when_s < _WAITS_WITHIN_S and gap(box, halt.box) == 0 for when_s, box in self._waits)
-        return waits >= _USUAL_WAITS and now - halt.since_s < _LONGEST_WAIT_S
+        waits_s = [
+            wait_s
+            for when_s, box, wait_s in self._waits
+            # A much smaller box that touches this one is far behind it.
+            if now - when_s < _WAITS_WITHIN_S and gap(box, halt.box) == 0 and are_alike(box, halt.box, 1.6)
+        ]
+        if len(waits_s) < _USUAL_WAITS:
+            return False
+        return now - halt.since_s < min(_PATIENCE * max(waits_s), _LONGEST_WAIT_S)
 
     def _is_queueing(self, moment: Moment, halt: Halt, watch: _Watch) -> bool:
         now = moment.time_s
@@ -114,6 +123,8 @@ class Stopped:
         held_up: list[Box] = []
         for other in moment.vehicles:
             if not other.is_slower(CRAWLING) or _are_one_vehicle(halt.box, other.box):
+                continue
+            if _are_opposed(moment, halt.vehicle, other):  # A queue the other way holds nobody up.
                 continue
             place = standing.get(other)
             in_traffic = (
@@ -132,7 +143,12 @@ class Stopped:
         if len(queue) >= (2 if pair_waits else _QUEUE):
             return True
         # When all the traffic stops at once, it is a queue however wide the gaps.
-        halted = sum(other.arrived and other.vehicle not in reported for other in standing.values())
+        halted = sum(
+            other.arrived
+            and other.vehicle not in reported
+            and not _are_opposed(moment, halt.vehicle, other.vehicle)
+            for other in standing.values()
+        )
         return halted >= _QUEUE and halted > sum(other.is_faster(CRAWLING) for other in moment.vehicles)
 
 
@@ -140,6 +156,15 @@ def _passes(other: Mover, halt: Halt) -> bool:
     if not (other.is_faster(2 * CRAWLING) and other.heading and are_neighbours(other.box, halt.box)):
         return False
     return not halt.heading or agreement(other.heading, halt.heading) > 0.5
+
+
+def _are_opposed(moment: Moment, first: Mover, second: Mover) -> bool:
+    def way(vehicle: Mover) -> tuple[float, float] | None:
+        flow = moment.road.learnt.flow_under(vehicle.box)
+        return vehicle.heading or moment.road.drawn_direction(vehicle.box) or (flow.heading if flow else None)
+
+    first_way, second_way = way(first), way(second)
+    return bool(first_way and second_way and agreement(first_way, second_way) < -0.7)
 
 
 def _is_ahead(box: Box, halt: Halt) -> bool:

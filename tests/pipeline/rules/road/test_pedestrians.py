@@ -42,3 +42,8 @@ def test_a_rider_whose_bike_is_not_detected_crawls_and_waits_with_the_queue():
 def test_someone_standing_counts_but_a_faint_thing_that_never_moves_does_not():
     assert kinds([stand(0, 9, 500, 500, **PERSON)], 9, DRAWN) == ["pedestrian"]
     assert not kinds([stand(0, 9, 500, 500, confidence=0.3, **PERSON)], 9, DRAWN)
+
+
+def test_crossing_at_a_slant_beside_slow_traffic_is_not_riding():
+    traffic = drive(0, 440, seconds=20)
+    assert "pedestrian" in kinds([traffic, walk((0, 450, 60), (8, 590, 300))], 9, DRAWN)

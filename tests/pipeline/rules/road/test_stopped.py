@@ -91,9 +91,20 @@ def test_a_row_of_parked_cars_is_no_queue():
 
 
 def test_a_place_where_vehicles_usually_wait_is_learnt():
-    waits = [pull_up(5 + 15 * turn, 11 + 15 * turn, 500, 500) for turn in range(3)]
-    assert not kinds([*waits, pull_up(55, 90, 500, 500)], 100)
-    assert kinds([*waits, pull_up(55, 300, 500, 500)], 220) == ["stopped"]
+    waits = [pull_up(5 + 15 * turn, 14 + 15 * turn, 500, 500) for turn in range(3)]
+    assert not kinds([*waits, pull_up(55, 73, 500, 500)], 80)
+    assert kinds([*waits, pull_up(55, 100, 500, 500)], 90) == ["stopped"]
+
+
+def test_waits_at_a_distant_junction_excuse_no_stop_in_front_of_it():
+    waits = [pull_up(5 + 15 * turn, 14 + 15 * turn, 500, 470, size=(25, 25)) for turn in range(3)]
+    assert kinds([*waits, pull_up(55, 73, 500, 500)], 80) == ["stopped"]
+
+
+def test_a_queue_the_other_way_excuses_no_stop():
+    queue = [Actor([(at, 580, y + 400), (at + 2, 580, y), (40, 580, y)]) for at, y in ((1, 420), (2, 500))]
+    [(start, _)] = incidents([*queue, pull_up(6, 40, 500, 500)], 30)
+    assert start.track_id == 3
 
 
 def test_a_frozen_picture_starts_nothing_and_ends_nothing():
