@@ -21,7 +21,11 @@ class Watching:
         return [event for event in events if kind in (None, event.type) and source in (None, event.source)]
 
     def states(self, source=None):
-        return [event.data["state"] for event in self.events("camera", source)]
+        return [event.data["state"] for event in self._changes(source)]
+
+    def _changes(self, source):
+        """The generated scene is soft, and is called blurred once a test has lasted a few seconds."""
+        return [event for event in self.events("camera", source) if event.data["state"] != "blurred"]
 
     def wait_for(self, kind, count=1, source=None):
         wait_until(lambda: self._failure or len(self.events(kind, source)) >= count, f"{count} {kind} events")
@@ -30,7 +34,7 @@ class Watching:
 
     def wait_for_state(self, state, source=None):
         wait_until(lambda: self.states(source)[-1:] == [state], f"the camera to be {state}")
-        return self.events("camera", source)[-1]
+        return self._changes(source)[-1]
 
     def wait_for_frames(self, count, source=None):
         """That many more."""
