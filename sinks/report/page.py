@@ -3,7 +3,7 @@
 import re
 import time
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from markupsafe import Markup
 
@@ -87,8 +87,12 @@ def _title(survey: Survey) -> str:
     names = [place.title for place in survey.places] or list(survey.sources)
     if 0 < len(names) <= 3 and len(title := ", ".join(names)) <= 80:
         return title
-    cameras = all(source.is_camera for source in survey.sources.values())
-    return counted(len(survey.sources), "camera" if cameras else "source")
+    sources = survey.sources.values()
+    if cameras := sum(source.is_camera for source in sources):
+        return counted(len(sources), "camera" if cameras == len(sources) else "source")
+    folders = {PurePath(source.record.get("input", "")).parent for source in sources}
+    folder = folders.pop().name if len(folders) == 1 else ""
+    return f"{folder}: " * bool(folder) + counted(len(sources), "file")
 
 
 def _period(survey: Survey) -> str:
@@ -105,7 +109,8 @@ def _period(survey: Survey) -> str:
     first, last = survey.when(None, start), survey.when(None, end)
     day = first.rpartition(" ")[0]
     zone = survey.zone or datetime.fromtimestamp(start).astimezone().tzname()
-    return f"{first} to {last.removeprefix(day).strip()} ({zone})"
+    rest = ", and footage whose time is unknown" * (len(extents) < len(survey.places))
+    return f"{first} to {last.removeprefix(day).strip()} ({zone}){rest}"
 
 
 def _small_print(survey: Survey) -> str:

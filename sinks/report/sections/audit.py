@@ -45,8 +45,8 @@ def audit(survey: Survey) -> Section | None:
         return None
     guide = note(
         "Each strip shows only the pixels under the line, moment after moment, with the line's left or upper "
-        "end at the top. Whatever crosses appears once, and the background turns into streaks. A vehicle "
-        "without a ring was missed; a ring on nothing, or two on one vehicle, is a false count."
+        "end at the top. Whatever crosses appears once, the longer the slower, and the background turns "
+        "into streaks. A vehicle without a ring was missed; a ring on nothing, or two on one, is a false count."
     )
     more = len(survey.crossings.lines) - len(lines)
     rest = (
@@ -54,7 +54,9 @@ def audit(survey: Survey) -> Section | None:
         if more
         else None
     )
-    return Section("Check the counts", [guide, [block for block, _ in blocks], rest])
+    return Section(
+        "Check the counts", [guide, tag("div", (block for block, _ in blocks), class_="scans"), rest]
+    )
 
 
 def _block(survey: Survey, line: Line, sharers: int) -> tuple[Markup, bool]:
@@ -82,7 +84,7 @@ def _block(survey: Survey, line: Line, sharers: int) -> tuple[Markup, bool]:
         ), False
     strips = [figures[index] for index in sorted(figures)]
     if marked == line.total and shown_s >= 0.99 * sum(source.footage_s for source in line.place.sources):
-        extent = f"All of the footage, with {'its' if marked == 1 else 'all'} {counted(marked, 'crossing')}."
+        extent = f"All of the footage, with {counted(marked, 'crossing')}."
     else:
         extent = (
             f"A sample of {duration(shown_s)}, with every crossing in it: {marked:,} of {line.total:,}. "

@@ -86,14 +86,24 @@ def _passes(
             first, last = frames["frame"][within][[0, -1]]
             kept = (boxes["frame"] >= first) & (boxes["frame"] <= last)
             left, top, right, bottom = (boxes[side][kept] for side in SIDES)
-            x = np.minimum(((left + right) / (2 * cell)).astype(int), columns - 1)
-            y = np.minimum(((top + bottom) / (2 * cell)).astype(int), rows - 1)
-            keys = (boxes["track_id"][kept] * rows + y) * columns + x
+            centres = np.column_stack([left + right, top + bottom]) / (2 * cell)
+            ids, points = _joined_up(boxes["track_id"][kept], centres)
+            x, y = np.minimum(points.astype(int), (columns - 1, rows - 1)).T
+            keys = (ids * rows + y) * columns + x
             visits.append(keys[np.diff(keys, prepend=-1) != 0])
     keys = np.sort(np.concatenate(visits))
     tracks, cells = np.divmod(keys[np.diff(keys, prepend=-1) != 0], rows * columns)
     grid = np.bincount(cells, minlength=rows * columns).reshape(rows, columns)
     return grid, np.count_nonzero(np.diff(tracks, prepend=-1)), covered_s
+
+
+def _joined_up(ids: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """With a point in each cell on the way, so that a low frame rate does not leave a row of dots."""
+    moves = np.diff(points, axis=0, append=points[-1:]) * (np.diff(ids, append=-1) == 0)[:, None]
+    steps = np.maximum(abs(moves[:, 0]), abs(moves[:, 1])).astype(int) + 1
+    rows = np.repeat(np.arange(len(ids)), steps)
+    shares = (np.arange(len(rows)) - (steps.cumsum() - steps)[rows]) / steps[rows]
+    return ids[rows], points[rows] + moves[rows] * shares[:, None]
 
 
 def _painted(still: np.ndarray, grid: np.ndarray) -> np.ndarray:
@@ -113,7 +123,7 @@ def _painted(still: np.ndarray, grid: np.ndarray) -> np.ndarray:
 
 def _outline(shape: dict[str, Any], width: int, height: int) -> list[Markup]:
     points, colour = shape["points"][:200], _OUTLINES.get(shape["kind"], "#ffffff")
-    size = width / 42
+    size = max(width, height * 16 / 9) / 42
     x, y = min(points)
     at = {
         "x": min(max(x, size / 2), width - 5 * size),

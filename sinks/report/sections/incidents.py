@@ -1,11 +1,13 @@
 """Incidents: how many of each kind, and the latest with their pictures."""
 
+import itertools
 import json
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 import cv2
+import numpy as np
 from markupsafe import Markup
 
 from sinks.history.slits import decoded, jpeg
@@ -26,6 +28,7 @@ _TITLES = {
 }
 INCIDENT_TYPES = tuple(_TITLES)
 _MOST_READ, _MOST_CARDS = 5000, 24
+_OF_THE_START = ("snapshot", "clip", "other_box")
 _THUMBNAIL = 400, 225
 _OF_TYPES = "type IN ({})".format(", ".join(f"'{kind}'" for kind in _TITLES))
 _CSV_HEADS = (
@@ -79,8 +82,8 @@ def incidents(survey: Survey) -> Section | None:
         by_kind[kind] += count
     found, pictures = _read(survey, by_kind), Allowance(900_000)
     # The latest of each kind, so that a thousand speeders cannot hide one wrong-way driver.
-    seen: Counter[str] = Counter()
-    turns = [(seen.update([each.event["type"]]), seen[each.event["type"]])[1] for each in found]
+    counters = {kind: itertools.count() for kind in by_kind}
+    turns = [next(counters[each.event["type"]]) for each in found]
     shown = sorted(sorted(range(len(found)), key=turns.__getitem__)[:_MOST_CARDS])
     cards = [_card(survey, found[index], pictures) for index in shown]
     rows = [[title, by_kind[kind]] for kind, title in _TITLES.items() if by_kind[kind]]
@@ -132,9 +135,8 @@ def _read(survey: Survey, by_kind: Counter[str]) -> list[_Incident]:
                     each.start_s, each.unix = since_s, unix and unix - (media_s - since_s)
                 begun[key] = each
             elif ended := begun.pop(key, None):
-                ended.data = (
-                    ended.data | data | {k: ended.data[k] for k in ("snapshot", "clip") if k in ended.data}
-                )
+                pictured = {key: ended.data[key] for key in _OF_THE_START if key in ended.data}
+                ended.data = ended.data | data | pictured
     return sorted(found, key=lambda each: (each.unix or 0, each.event["source"], each.start_s), reverse=True)
 
 
@@ -174,9 +176,11 @@ def _thumbnail(survey: Survey, each: _Incident) -> bytes | None:
         return None
     height, width = image.shape[:2]
     scale = width / (survey.sources[each.event["source"]].record.get("width") or width)
-    left, top, right, bottom = [side * scale for side in each.event["box"] or (0, 0, width, height)]
+    boxes = [box for box in (each.event["box"], each.data.get("other_box")) if isinstance(box, list)]
+    corners = scale * np.reshape(boxes or (0, 0, width, height), (-1, 2))
+    (left, top), (right, bottom) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
     aspect = _THUMBNAIL[0] / _THUMBNAIL[1]
-    wide = min(max(3 * (right - left), 2 * (bottom - top) * aspect, width / 2.5), width)
+    wide = min(max(2 * (right - left), 2 * (bottom - top) * aspect, width / 2.5), width)
     high = min(wide / aspect, height)
     x = round(min(max((left + right - wide) / 2, 0), width - wide))
     y = round(min(max((top + bottom - high) / 2, 0), height - high))

@@ -70,9 +70,10 @@ def machines(survey: Survey) -> Section | None:
         table(
             ["Source", "Machine", "Utilisation", *map(str.title, _COLOURS)], rows_with(percent, duration), 2
         ),
-        download(survey.downloads, "machines", heads, exact),
+        download(survey.downloads, "utilisation", heads, exact),
         charts,
         note(f"Each chart has the {_MOST_ROWS} machines seen longest.") if len(found) > _MOST_ROWS else None,
+        _visits(survey),
     ]
     observed_s = sum(machine.observed_s for machine in found.values())
     busy = observed_s and percent(sum(machine.busy_s for machine in found.values()) / observed_s)
@@ -92,6 +93,30 @@ def _hours(place: Place, shown: list[_Machine]) -> Markup | None:
             hours[state][index] += (min(end, axis.edges[index + 1]) - max(start, axis.edges[index])) / 3600
     chart = bar_chart(hours, axis, f"Machine hours at {place.title}", _COLOURS, place.unseen, 120)
     return tag("div", tag("h4", "Machine hours ", tag("small", f"each {axis.step}")), chart, class_="whole")
+
+
+def _visits(survey: Survey) -> Markup | None:
+    """A visit that a stop cut in two is one visit."""
+    found: defaultdict[tuple[str, str, str], list[float]] = defaultdict(lambda: [0, 0.0])
+    for source, zone, label, count, total_s in survey.rows(
+        f"source, rule, label, sum({text('continued')} IS NULL), total({number('duration_s')})",
+        "type = 'visit'",
+        "GROUP BY +source, rule, label",
+    ):
+        if count and (place := survey.place_of.get(source)):
+            totals = found[place.title, zone or "whole view", label or "machine"]
+            totals[:] = totals[0] + count, totals[1] + total_s
+    rows: list[list[Any]] = [
+        [*key, count, round(total_s / count, 1)] for key, (count, total_s) in sorted(found.items())
+    ]
+    if not rows:
+        return None
+    shown = [[*row[:-1], duration(row[-1])] for row in rows]
+    return joined(
+        tag("h3", "Visits"),
+        table(("Source", "Zone", "Class", "Visits", "Mean stay"), shown, texts=3, alone=survey.alone),
+        download(survey.downloads, "visit-totals", ("source", "zone", "class", "visits", "mean_s"), rows),
+    )
 
 
 def _name(key: tuple[str, int], found: dict[tuple[str, int], _Machine]) -> str:

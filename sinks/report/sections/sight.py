@@ -81,7 +81,7 @@ def sight(survey: Survey) -> Section | None:
     if blind:
         cautions.append(
             f"For {duration(blind_s)} ({percent(blind_s / all_s)} of the time) there was no usable picture, "
-            "so counts for those times are too low."
+            "so counts for those times may be too low."
         )
     if stopped_s := sum(_stopped_s(place) for place in survey.places):
         cautions.append(f"For {duration(stopped_s)} between runs, a camera was not being watched.")

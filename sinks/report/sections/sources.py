@@ -23,7 +23,11 @@ def problems(survey: Survey) -> Section | None:
     noun = "source" if any(source.is_camera for source in survey.sources.values()) else "file"
     told = ", ".join(f"{counted(count, noun)} {outcome}" for outcome, count in outcomes.items())
     heads = ("Source", "File", "Outcome", "Reason")
-    body = [table(heads, rows, texts=4), download(survey.downloads, "failed-files", heads, rows)]
+    shown = [[file or source, outcome, reason] for source, file, outcome, reason in rows]
+    body = [
+        tag("div", table((noun.title(), *heads[2:]), shown, texts=3), class_="reasons"),
+        download(survey.downloads, "failed-files", heads, rows),
+    ]
     figures = (
         [(f"{failed:,}", f"{noun}{'s' * (failed != 1)} not read")] if (failed := outcomes["not read"]) else []
     )

@@ -103,8 +103,20 @@ def test_machine_time_is_cut_to_the_range(store):
 
     events = [clear(), stretch(0, 60, "working"), stretch(60, 80, "unobserved"), stretch(80, 100, "idle")]
     assert report(store, events).figure("machine utilisation") == "75%"
-    [row] = report(store, since=START.timestamp() + 50, until=START.timestamp() + 90).table("machines.csv")
+    [row] = report(store, since=START.timestamp() + 50, until=START.timestamp() + 90).table("utilisation.csv")
     assert (row["machine"], row["utilisation"], row["idle_s"]) == ("excavator 7", "0.5", "10.0")
+
+
+def test_a_visit_that_was_cut_in_two_counts_once(store):
+    truck = {"rule": "pit", "label": "truck", "track_id": 1}
+    events = [
+        clear(),
+        at(50, "machine_time", state="idle", start_s=0, duration_s=50, **truck),
+        at(50, "visit", duration_s=40, interrupted=True, **truck),
+        at(70, "visit", duration_s=20, continued=True, **truck),
+    ]
+    [row] = report(store, events).table("visit-totals.csv")
+    assert (row["visits"], row["mean_s"]) == ("1", "60.0")
 
 
 def test_a_rare_incident_is_not_hidden_by_common_ones(store):
