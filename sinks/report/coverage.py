@@ -82,9 +82,9 @@ def read_sources(store: Store, scope: Scope) -> dict[str, Source]:
         if ends := _ends(store, name):
             own = changes.get(name, [])
             source.timed = ends[1].unix is not None or any(change.unix is not None for change in own)
-            source.moved = any(change.state == "moved" for change in own)
             whole = _stretches(source, [ends[0], *own, ends[1]], latest)
             source.stretches = [part for stretch in whole if (part := _within(stretch, scope))]
+            source.moved = any(each.state == "moved" and each.media_s < source.window[1] for each in own)
     return sources
 
 

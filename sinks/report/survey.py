@@ -41,12 +41,12 @@ class Allowance:
             self.left -= size
         return fits
 
-    def embed(self, jpeg: bytes) -> str | None:
-        address = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
-        return address if self.take(len(address)) else None
-
     def admit(self, markup: Markup) -> Markup | None:
         return markup if self.take(len(markup)) else None
+
+
+def address_of(jpeg: bytes) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
 
 
 class Survey:
@@ -59,7 +59,7 @@ class Survey:
         self.places = group(self.sources.values(), self.zone)
         self.place_of = {source.name: place for place in self.places for source in place.sources}
         self.alone = len(self.places) == 1
-        self.charts, self.downloads = Allowance(1_500_000), Allowance(3_000_000)
+        self.charts, self.downloads = Allowance(1_200_000), Allowance(2_800_000)
         self._where, self._values = scope.where()
 
     def rows(self, columns: str, test: str, rest: str = "", **values: Any) -> list[Any]:

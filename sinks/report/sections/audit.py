@@ -15,7 +15,7 @@ from sinks.markup import joined, tag
 from sinks.report.coverage import Source
 from sinks.report.crossings import Line
 from sinks.report.sampling import evenly
-from sinks.report.survey import Allowance, Section, Survey
+from sinks.report.survey import Allowance, Section, Survey, address_of
 from sinks.report.tables import counted, duration, note
 
 _STRIP_S = 20.0
@@ -46,7 +46,7 @@ def audit(survey: Survey) -> Section | None:
     guide = note(
         "Each strip shows only the pixels under the line, moment after moment, with the line's left or upper "
         "end at the top. Whatever crosses appears once, the longer the slower, and the background turns "
-        "into streaks. A vehicle without a ring was missed; a ring on nothing, or two on one, is a false count."
+        "into streaks. A vehicle without a ring was missed; a ring on nothing, or two on one, is false."
     )
     more = len(survey.crossings.lines) - len(lines)
     rest = (
@@ -173,7 +173,7 @@ def _figure(
 ) -> Markup:
     source, start_s, end_s = strip
     height, width = round(len(picture) * _STRETCH), round((end_s - start_s) * _WIDTH / _STRIP_S)
-    address = Allowance(_BYTES).embed(jpeg(picture, 72))
+    address = address_of(jpeg(picture, 72))
     ruler = [
         tag(
             "text",

@@ -17,7 +17,7 @@ from sinks.history.tracks import SIDES, StoredPart
 from sinks.markup import tag
 from sinks.report.coverage import Source
 from sinks.report.sampling import evenly
-from sinks.report.survey import Allowance, Section, Survey
+from sinks.report.survey import Allowance, Section, Survey, address_of
 from sinks.report.tables import counted, duration, note
 
 _LEAST_MAPS, _MOST_MAPS, _MOST_PARTS = 4, 12, 48
@@ -52,11 +52,15 @@ def _figure(survey: Survey, source: Source, most_parts: int, pictures: Allowance
     (width, height), (first_s, last_s) = about["size"], source.window
     parts = [path for start_s, path in history.parts(FRAMES) if first_s - PART_S < start_s < last_s]
     grid, tracks, covered_s = _passes(evenly(parts, most_parts), about, source.window)
-    if not (address := pictures.embed(jpeg(_painted(still, grid), 72))):
-        return None
     drawing = tag(
         "svg",
-        tag("image", href=address, width=width, height=height, preserveAspectRatio="none"),
+        tag(
+            "image",
+            href=address_of(jpeg(_painted(still, grid), 72)),
+            width=width,
+            height=height,
+            preserveAspectRatio="none",
+        ),
         [_outline(shape, width, height) for shape in about["shapes"][:100]],
         viewBox=f"0 0 {width} {height}",
         role="img",
@@ -64,7 +68,7 @@ def _figure(survey: Survey, source: Source, most_parts: int, pictures: Allowance
     )
     sample = f" in a sample of {duration(covered_s)}" if covered_s < 0.98 * source.footage_s else ""
     caption = tag("figcaption", tag("strong", source.name), f" {counted(tracks, 'track')}{sample}")
-    return tag("figure", drawing, caption, class_="map")
+    return pictures.admit(tag("figure", drawing, caption, class_="map"))
 
 
 def _passes(

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from sinks.history.slits import decoded, jpeg
 from sinks.markup import tag
 from sinks.report.scope import UNIX_TIME, text
-from sinks.report.survey import Allowance, Section, Survey
+from sinks.report.survey import Allowance, Section, Survey, address_of
 from sinks.report.tables import download, duration, note, table
 
 _TITLES = {
@@ -150,10 +150,11 @@ def _row(survey: Survey, each: _Incident) -> list[Any]:
 
 def _card(survey: Survey, each: _Incident, pictures: Allowance) -> Markup:
     event, title = each.event, _TITLES[each.event["type"]]
-    address = (content := _thumbnail(survey, each)) and pictures.embed(content)
+    content = _thumbnail(survey, each)
+    image = content and pictures.admit(tag("img", src=address_of(content), alt=f"{title}, as it began"))
     return tag(
         "li",
-        tag("img", src=address, alt=f"{title}, as it began") if address else None,
+        image,
         tag("strong", title),
         tag("span", survey.when(each.start_s, each.unix) + " into the footage" * (each.unix is None)),
         tag("span", each.length),

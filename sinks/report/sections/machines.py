@@ -12,7 +12,7 @@ from sinks.charts import Span, bar_chart, timeline
 from sinks.markup import joined, tag
 from sinks.report.places import Place
 from sinks.report.scope import text
-from sinks.report.survey import Section, Survey
+from sinks.report.survey import Allowance, Section, Survey
 from sinks.report.tables import download, duration, note, percent, table
 from sinks.store.schema import number
 
@@ -45,7 +45,7 @@ def machines(survey: Survey) -> Section | None:
     if not (found := _read(survey)):
         return None
     ranked = sorted(found, key=lambda key: -found[key].observed_s)
-    charts = []
+    charts, allowance = [], Allowance(600_000)
     for place in survey.places:
         several = len(place.sources) > 1
         own = sorted([key for key in ranked if survey.place_of[key[0]] is place][:_MOST_ROWS])
@@ -53,9 +53,7 @@ def machines(survey: Survey) -> Section | None:
         if rows:
             heading = tag("h3", f"{place.title} ", tag("small", place.axis_note and f"time{place.axis_note}"))
             chart = timeline(rows, place.axis, f"What the machines did at {place.title}", _COLOURS)
-            charts.append(
-                survey.charts.admit(joined(heading, chart, _hours(place, [found[key] for key in own])))
-            )
+            charts.append(allowance.admit(joined(heading, chart, _hours(place, [found[key] for key in own]))))
 
     def rows_with(share: Any, length: Any) -> list[list[Any]]:
         return [
@@ -73,6 +71,7 @@ def machines(survey: Survey) -> Section | None:
         download(survey.downloads, "utilisation", heads, exact),
         charts,
         note(f"Each chart has the {_MOST_ROWS} machines seen longest.") if len(found) > _MOST_ROWS else None,
+        None if all(charts) else note("A report on fewer sources has the other timelines."),
         _visits(survey),
     ]
     observed_s = sum(machine.observed_s for machine in found.values())

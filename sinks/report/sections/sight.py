@@ -70,7 +70,7 @@ def sight(survey: Survey) -> Section | None:
         else f"The longest of {len(blind):,} times without a usable picture"
     )
     body = [
-        [survey.charts.admit(_chart(places)) for places in charts.values()],
+        [_chart(places) for places in charts.values()],
         table(["Share of the time", *map(str.title, states)], rows) if len(states) > 1 else None,
         joined(tag("h3", heading), table(("Source", "From", "Cause", "Detail", "For"), outages, texts=4))
         if blind

@@ -28,7 +28,7 @@ def speeds(survey: Survey) -> Section | None:
                     by_class.append([*key, label, *_figures(own)])
         everything += ways.values()
         if ways and len(charts) < _MOST_CHARTS:
-            charts.append(survey.charts.admit(_histogram(f"{line.place.title}: {line.name}", ways)))
+            charts.append(_histogram(f"{line.place.title}: {line.name}", ways))
     if not rows:
         return None
     body = [
