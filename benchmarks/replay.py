@@ -30,6 +30,8 @@ RULES: dict[str, dict[str, Any]] = {
     "road.yaml with speeds": ROAD
     | {"calibration": [{"pixel": list(pixel), "metres": list(metres)} for pixel, metres in GROUND.items()]},
 }
+RULES["and a speed limit"] = RULES["road.yaml with speeds"] | {"incidents": {"speed_limit_kmh": 100}}
+_COMPARED = "road.yaml with speeds"
 
 
 def _config(settings: dict[str, Any]) -> str:
@@ -59,22 +61,23 @@ def main(minutes: int = 10) -> None:
     require_data()
     print(machine())
     clip = looped(DATA / "video/road_dual_carriageway_720p.mp4", 60 * minutes)
-    first, fresh = _run(clip, LINE, "first"), _run(clip, RULES["road.yaml with speeds"], "fresh")
+    first, fresh = _run(clip, LINE, "first"), _run(clip, RULES[_COMPARED], "fresh")
     [source] = json.loads((first / "summary.json").read_text())["sources"]
     for kind in ("parquet", "jpg"):
         size = sum(path.stat().st_size for path in first.glob(f"history/*/*.{kind}"))
         print(f"{kind}: {size / 1e6 * 3600 / source['duration_s']:.1f} MB an hour")
     for title, settings in RULES.items():
         runs = []
-        for _ in range(3):
+        for _ in range(3 if settings is LINE else 1):
             shutil.rmtree(OUT, ignore_errors=True)
             runs.append(
                 measure([SCENEWATCH, "replay", str(first), "-c", _config(settings), "--out", str(OUT)])
             )
         wall_s = statistics.median(run.wall_s for run in runs)
         print(f"{title}: {wall_s:.2f} s, {source['duration_s'] / wall_s:,.0f}x, {runs[0].peak_mb:.0f} MB")
-    same = _events(OUT) == _events(fresh)
-    print(f"The last's {len(_events(OUT)):,} events {'are' if same else 'ARE NOT'} those of a fresh run.")
+        if title == _COMPARED:
+            same = _events(OUT) == _events(fresh)
+            print(f"  Its {len(_events(OUT)):,} events {'are' if same else 'ARE NOT'} those of a fresh run.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """`scenewatch replay`."""
 
-import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +8,7 @@ from typer import Option
 
 from pipeline.cli.deliver import FolderArgument, open_store
 from pipeline.cli.events import known_sources
+from pipeline.cli.report import collect_rarely
 from pipeline.cli.run import named_shapes
 from pipeline.cli.signals import on_stop_signals
 from pipeline.errors import UsageError
@@ -40,12 +40,10 @@ def replay(
     with open_store(folder) as store:
         if not (config or any(options.values())):
             raise UsageError("There is nothing new to apply. Give -c CONFIG, --line or --zone.")
-        gc.disable()
+        collect_rarely()
         from pipeline.cli.display import print_summary
         from pipeline.replay.job import Replay
 
-        gc.freeze()
-        gc.enable()
         job = Replay(store, config, options, out and out.expanduser(), known_sources(store, source))
         on_stop_signals(job.stop, job.stop)
         summary = job.run()

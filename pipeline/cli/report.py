@@ -1,5 +1,6 @@
 """`scenewatch report`."""
 
+import gc
 import math
 import re
 from datetime import UTC, datetime, tzinfo
@@ -40,6 +41,7 @@ def report(
     ] = None,
 ) -> None:
     """Write a results folder's report as one HTML file, also while a run is using it."""
+    collect_rarely()
     from sinks.report import REPORT_NAME, Scope, write_report
     from sinks.report.page import is_report
     from sinks.report.survey import zone_of_run
@@ -65,6 +67,11 @@ def report(
     if not path.parent.is_dir():
         raise UsageError(f"There is no folder {path.parent}. Create it, or give another --output.")
     print(write_report(folder, Scope(start, end, any(offsets), sources, zone, title), path))
+
+
+def collect_rarely() -> None:
+    """Rows come by the million and form no cycles, so searching them for some only takes time."""
+    gc.set_threshold(500_000)
 
 
 def _seconds(text: str, zone: tzinfo | None) -> float:

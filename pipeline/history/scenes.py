@@ -79,8 +79,8 @@ def scenes_of(part: StoredPart, class_names: Sequence[str]) -> Iterator[tuple[in
     columns["xyxy"] = np.column_stack([columns.pop(side) for side in SIDES])
     columns["class_name"] = np.array(class_names)[columns["class_id"]]
     ends = np.searchsorted(columns.pop("frame"), frames["frame"], "right").tolist()
-    ids, xyxy = columns["track_id"].tolist(), columns["xyxy"]
     labels = np.array(class_names, object)[columns["class_id"]].tolist()
+    objects = list(zip(columns["track_id"].tolist(), labels, columns["xyxy"].tolist(), strict=True))
 
     size, conditions, start = tuple(part.note["size"]), Conditions(), 0
     rows = zip(*(values.tolist() for values in frames.values()), part.notes(), ends, strict=True)
@@ -91,7 +91,7 @@ def scenes_of(part: StoredPart, class_names: Sequence[str]) -> Iterator[tuple[in
             time_s, size, tracks, (), conditions=conditions, end_s=end_s, captured=captured,
             offset=(offset_x, offset_y),
         )  # fmt: skip
-        scene.objects = list(zip(ids[own], labels[own], xyxy[own].tolist(), strict=True))
+        scene.objects = objects[own]
         if notes:
             vars(scene).update(_restored(json.loads(notes)))
             conditions = scene.conditions

@@ -26,8 +26,9 @@ class Speeding:
         now, road = moment.time_s, moment.road
         earlier, self._over_since_s = self._over_since_s, {}
         for vehicle in moment.vehicles:
-            name, speed = road.name_under(vehicle.box), self._speedometer.speed(vehicle.track_id)
+            name = road.name_under(vehicle.box)
             limit_kmh = (name and road.drawn[name].speed_limit_kmh) or self._limit_kmh
+            speed = self._speedometer.speed(vehicle.track_id) if limit_kmh else None
             if not (limit_kmh and speed and speed.span_s >= _LEAST_SPAN_S and speed.kmh < _FASTEST_KMH):
                 continue
             # The error counts for the driver at the start and against at the end, so that neither flickers.

@@ -3,7 +3,6 @@
 import math
 import statistics
 from collections import deque
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -39,12 +38,20 @@ class _Fix(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Journey:
-    box: Box
+class _Sample:
     time_s: float
+    box: Box
     whole_since_s: list[float]
     """For each side of the box."""
-    corners: dict[int, deque[_Fix]] = field(default_factory=lambda: {_LEFT: deque(), _RIGHT: deque()})
+    earlier: tuple[float, Box]
+    fixes: dict[int, _Fix | None] | None = None
+    """For each corner. Worked out only if a speed is asked for, which for most samples it never is."""
+
+
+@dataclass(slots=True)
+class _Journey:
+    last: _Sample
+    corners: dict[int, deque[_Sample]] = field(default_factory=lambda: {_LEFT: deque(), _RIGHT: deque()})
 
 
 class Speedometer:
@@ -53,6 +60,7 @@ class Speedometer:
         self._journeys: dict[int, _Journey] = {}
         self._ended: list[int] = []
         self._sampled_s = -math.inf
+        self._size = (1, 1)
 
     def update(self, scene: Scene) -> tuple[()]:
         """A rule with no events. It goes before those that ask it for speeds."""
@@ -60,19 +68,24 @@ class Speedometer:
             self._journeys.pop(track_id, None)
         self._ended = [track.track_id for track in scene.ended]
         if (now := scene.time_s) - self._sampled_s >= _SAMPLE_EVERY_S:
-            self._sampled_s = now
+            self._sampled_s, self._size = now, scene.size
             for track_id, _, box in scene.objects:
                 if track_id not in self._journeys:
-                    self._journeys[track_id] = _Journey(box, now, [now] * 4)
-                self._sample(self._journeys[track_id], box, scene)
+                    self._journeys[track_id] = _Journey(_Sample(now, box, [now] * 4, (now, box)))
+                self._sample(self._journeys[track_id], box, now)
         return ()
 
     def speed(self, track_id: int) -> Speed | None:
         """Over the last moments in which its wheels were in the picture. One end of it is enough."""
-        corners = self._journeys[track_id].corners.values() if track_id in self._journeys else ()
+        if track_id not in self._journeys:
+            return None
+        corners = [
+            [fix for sample in path if (fix := (sample.fixes or self._fix(sample))[side])]
+            for side, path in self._journeys[track_id].corners.items()
+        ]
         settled = [[fix for fix in path if fix.settled] for path in corners]
         fair = [path for path in settled if _span_s(path) >= _FAIR_SPAN_S]
-        paths = fair or [path for path in map(list, corners) if _span_s(path) >= _LEAST_SPAN_S]
+        paths = fair or [path for path in corners if _span_s(path) >= _LEAST_SPAN_S]
         if not paths:
             return None
         across, along = map(statistics.fmean, zip(*map(_velocity, paths), strict=True))
@@ -80,29 +93,39 @@ class Speedometer:
         error = (longest[0].error_m + longest[-1].error_m) / _span_s(longest)
         return Speed(_KMH * math.hypot(across, along), _KMH * error, _span_s(longest) if fair else 0.0)
 
-    def _sample(self, journey: _Journey, box: Box, scene: Scene) -> None:
-        now, cut = scene.time_s, cut_sides(box, scene.size)
-        journey.whole_since_s = [
-            now if is_cut else since for is_cut, since in zip(cut, journey.whole_since_s, strict=True)
-        ]
-        settled = list(_settled_sides(journey, box, scene))
-        journey.box, journey.time_s = box, now
+    def _sample(self, journey: _Journey, box: Box, now: float) -> None:
+        last, cut = journey.last, cut_sides(box, self._size)
+        since_s = last.whole_since_s
+        if True in cut:
+            since_s = [now if is_cut else since for is_cut, since in zip(cut, since_s, strict=True)]
+        journey.last = sample = _Sample(now, box, since_s, (last.time_s, last.box))
         for side, path in journey.corners.items():
-            place = self._ground.position(box[side], box[_BOTTOM])
-            beyond = self._ground.position(box[side], box[_BOTTOM] - _BOX_ERROR * max(scene.size))
-            if place and beyond and not (cut[side] or cut[_BOTTOM]):
-                path.append(_Fix(now, place, math.dist(place, beyond), settled[side] and settled[_BOTTOM]))
+            if not (cut[side] or cut[_BOTTOM]):
+                path.append(sample)
                 while len(path) > 2 and now - path[1].time_s >= _OVER_S:
                     path.popleft()
 
+    def _fix(self, sample: _Sample) -> dict[int, _Fix | None]:
+        box, grounded = sample.box, _is_settled(sample, _BOTTOM, self._size)
+        sample.fixes = {}
+        for side in (_LEFT, _RIGHT):
+            place = self._ground.position(box[side], box[_BOTTOM])
+            beyond = self._ground.position(box[side], box[_BOTTOM] - _BOX_ERROR * max(self._size))
+            settled = grounded and _is_settled(sample, side, self._size)
+            sample.fixes[side] = (
+                _Fix(sample.time_s, place, math.dist(place, beyond), settled) if place and beyond else None
+            )
+        return sample.fixes
 
-def _settled_sides(journey: _Journey, box: Box, scene: Scene) -> Iterator[bool]:
-    """Whether each side has been clear of the picture's edge for a while, and will be for as long again."""
-    ahead = _SETTLING_S / max(scene.time_s - journey.time_s, _SAMPLE_EVERY_S)
-    for side, since_s in enumerate(journey.whole_since_s):
-        axis = side % 2
-        move = max((box[end] - journey.box[end] for end in (axis, axis + 2)), key=abs)
-        yield scene.time_s - since_s >= _SETTLING_S and 0 < box[side] + move * ahead < scene.size[axis]
+
+def _is_settled(sample: _Sample, side: int, size: tuple[int, int]) -> bool:
+    """Whether the side has been clear of the picture's edge for a while, and will be for as long again."""
+    (earlier_s, earlier), box, axis = sample.earlier, sample.box, side % 2
+    ahead = _SETTLING_S / max(sample.time_s - earlier_s, _SAMPLE_EVERY_S)
+    low, high = box[axis] - earlier[axis], box[axis + 2] - earlier[axis + 2]
+    move = low if abs(low) >= abs(high) else high
+    was_clear = sample.time_s - sample.whole_since_s[side] >= _SETTLING_S
+    return was_clear and 0 < box[side] + move * ahead < size[axis]
 
 
 def _span_s(path: list[_Fix]) -> float:
@@ -111,10 +134,8 @@ def _span_s(path: list[_Fix]) -> float:
 
 def _velocity(path: list[_Fix]) -> list[float]:
     """The median over pairs half the path apart, which ignores a few bad boxes."""
-    pairs = list(zip(path, path[len(path) // 2 :], strict=False))
-    return [
-        statistics.median(
-            (late.place[axis] - early.place[axis]) / (late.time_s - early.time_s) for early, late in pairs
-        )
-        for axis in (0, 1)
-    ]
+    across, along = [], []
+    for (early_s, early, _, _), (late_s, late, _, _) in zip(path, path[len(path) // 2 :], strict=False):
+        across.append((late[0] - early[0]) / (late_s - early_s))
+        along.append((late[1] - early[1]) / (late_s - early_s))
+    return [statistics.median(across), statistics.median(along)]
