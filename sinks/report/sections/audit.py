@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
+from html import escape
 from typing import NamedTuple
 
 import numpy as np
@@ -64,25 +65,28 @@ def _block(survey: Survey, line: Line, sharers: int) -> tuple[Markup, bool]:
     colours = {way: _COLOURS[index % len(_COLOURS)] for index, way in enumerate(line.directions)}
     chosen = _chosen(line, marks, max(_MOST_STRIPS // sharers, 2))
     allowance, scans = Allowance(_BYTES // sharers), dict[str, tuple[Slit, StoredScan] | None]()
-    figures, marked, shown_s = {}, 0, 0.0
-    # Spread out first, so that running out of room leaves a sample of the whole time.
-    for index in sorted(range(len(chosen)), key=lambda index: (index % 8 * 5 % 8, index)):
-        source, start_s, end_s = strip = chosen[index]
+    made = []
+    for strip in chosen:
+        source, start_s, end_s = strip
         if source.name not in scans:
-            scans[source.name] = _scan(survey, source, line.name)
+            scans = {source.name: _scan(survey, source, line.name)}
         if (scan := scans[source.name]) is None or (picture := scan[1].cut(start_s, end_s)) is None:
             continue
         times, positions = marks.get(source.name) or (np.zeros(0), np.zeros(0))
         first, last = np.searchsorted(times, (start_s, end_s)).tolist()
         rings = _rings(survey, strip, scan[0], first, times[first:last], positions[first:last], colours)
-        if figure := allowance.admit(_figure(survey, strip, picture, rings, len(line.place.sources) > 1)):
-            figures[index], marked, shown_s = figure, marked + last - first, shown_s + end_s - start_s
+        figure = _figure(survey, strip, picture, rings, len(line.place.sources) > 1)
+        made.append((figure, last - first, end_s - start_s))
+    # Spread out, so that running out of room leaves a sample of the whole time.
+    spread = sorted(range(len(made)), key=lambda index: index * 0.618 % 1)
+    kept = [made[index] for index in sorted(index for index in spread if allowance.admit(made[index][0]))]
+    marked, shown_s = sum(count for _, count, _ in kept), sum(length_s for *_, length_s in kept)
     heading = tag("h3", f"{line.place.title}: {line.name}")
-    if not figures:
+    if not kept:
         return joined(
             heading, note("No scan is stored for this line. A replay, for one, makes no pictures.")
         ), False
-    strips = [figures[index] for index in sorted(figures)]
+    strips = [figure for figure, *_ in kept]
     if marked == line.total and shown_s >= 0.99 * sum(source.footage_s for source in line.place.sources):
         extent = f"All of the footage, with {counted(marked, 'crossing')}."
     else:
@@ -153,18 +157,15 @@ def _rings(
     for index, body in survey.store.rows(query, (json.dumps(positions.astype(int).tolist()),)):
         event = json.loads(body)
         left, top, right, bottom = event["box"] or (0, 0, 0, 0)
-        x = round((times[index] - strip.start_s) * _WIDTH / _STRIP_S)
+        x = round((float(times[index]) - strip.start_s) * _WIDTH / _STRIP_S)
         y = round(slit.share_along((left + right) / 2, (top + bottom) / 2) * slit.height * _STRETCH)
         way = str(event["data"].get("direction", "any"))
         told = f"{event['label']}, {way}, track {event['track_id']}, at {offset_text(times[index])}"
         label_y = y - 12 if y > 24 else y + 22
-        yield tag(
-            "g",
-            tag("title", told),
-            tag("circle", cx=x, cy=y, r=9),
-            tag("text", before + index + 1, x=min(max(x, 12), _WIDTH - 12), y=label_y),
-            color=colours.get(way, _COLOURS[0]),
-            class_="ring",
+        yield Markup(  # Spelt out, since there are thousands.
+            f'<g color="{colours.get(way, _COLOURS[0])}" class="ring"><title>{escape(told)}</title>'
+            f'<circle cx="{x}" cy="{y}" r="9"/>'
+            f'<text x="{min(max(x, 12), _WIDTH - 12)}" y="{label_y}">{before + index + 1}</text></g>'
         )
 
 
