@@ -75,7 +75,7 @@ def short_run() -> None:
     options = ["--no-video", "--line", "gate=20,500,1270,500"]
     pairs = [
         [run_scenewatch(clip, VEHICLES, *options, *more)[0] for more in (["-c", str(bare)], [])]
-        for _ in range(5)
+        for _ in range(3)
     ]
     for title, runs in zip(("Without history", "With it"), zip(*pairs, strict=True), strict=True):
         wall_s = statistics.median(run.wall_s for run in runs)

@@ -161,11 +161,11 @@ def _rings(
         y = round(slit.share_along((left + right) / 2, (top + bottom) / 2) * slit.height * _STRETCH)
         way = str(event["data"].get("direction", "any"))
         told = f"{event['label']}, {way}, track {event['track_id']}, at {offset_text(times[index])}"
-        label_y = y - 12 if y > 24 else y + 22
+        label_x = x + 11 if x < _WIDTH - 40 else x - 11 - 8 * len(str(before + index + 1))
         yield Markup(  # Spelt out, since there are thousands.
             f'<g color="{colours.get(way, _COLOURS[0])}" class="ring"><title>{escape(told)}</title>'
             f'<circle cx="{x}" cy="{y}" r="9"/>'
-            f'<text x="{min(max(x, 12), _WIDTH - 12)}" y="{label_y}">{before + index + 1}</text></g>'
+            f'<text x="{label_x}" y="{max(y - 3, 11)}">{before + index + 1}</text></g>'
         )
 
 
