@@ -74,7 +74,11 @@ def main(minutes: int = 10) -> None:
                 measure([SCENEWATCH, "replay", str(first), "-c", _config(settings), "--out", str(OUT)])
             )
         wall_s = statistics.median(run.wall_s for run in runs)
-        print(f"{title}: {wall_s:.2f} s, {source['duration_s'] / wall_s:,.0f}x, {runs[0].peak_mb:.0f} MB")
+        inner_s = json.loads((OUT / "summary.json").read_text())["wall_s"]
+        print(
+            f"{title}: {wall_s:.2f} s, {source['duration_s'] / wall_s:,.0f}x, {runs[0].peak_mb:.0f} MB; "
+            f"{source['duration_s'] / inner_s:,.0f}x without start-up and the report"
+        )
         if title == _COMPARED:
             same = _events(OUT) == _events(fresh)
             print(f"  Its {len(_events(OUT)):,} events {'are' if same else 'ARE NOT'} those of a fresh run.")
