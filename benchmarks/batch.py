@@ -10,7 +10,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 
 import av
@@ -21,7 +21,6 @@ from benchmarks.peers import load_yolo, peer_command
 from benchmarks.process import SCENEWATCH, measure
 from detectors.cores import usable_cores
 from pipeline.sources.files import VideoFile
-from sinks.store import Store
 
 OUT = WORK / "batch-out"
 ROAD = DATA / "video/road_dual_carriageway_720p.mp4"
@@ -38,8 +37,6 @@ class Watched:
     frames: int
     detector_frames: int
     footage_s: float
-    stored_at: list[float]
-    """When each file's last event was stored, in order."""
 
 
 def watch_run(folder: Path, *options: str, fresh: bool = True) -> Watched:
@@ -48,33 +45,33 @@ def watch_run(folder: Path, *options: str, fresh: bool = True) -> Watched:
     command = [SCENEWATCH, "run", str(folder), "--model", str(WEIGHTS), "--classes", ",".join(VEHICLES)]
     command += [*LINE, "--no-video", "--out", str(OUT), *options]
     began_at, before = time.perf_counter(), os.times()
-    process, main_mb, worker_mb = psutil.Popen(command, stdout=subprocess.DEVNULL), 0.0, []
+    process, main_mb, worker_mb = subprocess.Popen(command, stdout=subprocess.DEVNULL), 0.0, []
+    main = psutil.Process(process.pid)
     while process.poll() is None:
         with suppress(psutil.Error):
-            main_mb = max(main_mb, process.memory_info().rss / 1e6)
-            if children := process.children():
+            main_mb = max(main_mb, main.memory_info().rss / 1e6)
+            if children := main.children():
                 worker_mb.append(max(child.memory_info().rss / 1e6 for child in children))
-        time.sleep(0.05)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(0.5)
     wall_s, after = time.perf_counter() - began_at, os.times()
     if process.returncode:
         sys.exit(f"{' '.join(command)} failed.")
     cpu_s = after.children_user + after.children_system - before.children_user - before.children_system
     sources = json.loads((OUT / "summary.json").read_text())["sources"]
     totals = [sum(source[key] for source in sources) for key in ("frames", "detector_frames", "duration_s")]
-    with Store(OUT) as store:
-        stored_at = sorted(at for (at,) in store.rows("SELECT max(stored_at) FROM events GROUP BY source"))
-    return Watched(wall_s, cpu_s, main_mb, worker_mb, totals[0], totals[1], totals[2], stored_at)
+    return Watched(wall_s, cpu_s, main_mb, worker_mb, totals[0], totals[1], totals[2])
 
 
-def encoded(name: str, frames: int, size: tuple[int, int]) -> Path:
-    """The start of the road clip, as a camera would encode it."""
+def encoded(name: str, frames: range, size: tuple[int, int]) -> Path:
+    """Part of the road clip, as a camera would encode it."""
     path = WORK / name
     if not path.exists():
         with av.open(str(ROAD)) as source, av.open(str(path), "w") as output:
             stream = output.add_stream("libx264", 25, options={"preset": "veryfast", "bf": "0", "g": "50"})
             assert isinstance(stream, av.VideoStream)
             stream.codec_context.width, stream.codec_context.height = size
-            for index, frame in enumerate(islice(source.decode(video=0), frames)):
+            for index, frame in enumerate(islice(source.decode(video=0), frames.start, frames.stop)):
                 frame.pts, frame.time_base, frame.pict_type = (
                     index,
                     Fraction(1, 25),
@@ -102,33 +99,32 @@ def _copy(clip: Path) -> Path:
 
 def overhead(count: int) -> None:
     """Two-second clips, against the same footage in a long file for each core."""
-    clip, cores = encoded("two-seconds.mp4", 50, (1280, 720)), usable_cores()
-    short = watch_run(folder_of(f"clips-{count}", [clip] * count))
-    whole = watch_run(folder_of(f"whole-{count}", [looped(clip, 2 * count // cores)] * cores))
+    size, cores = (1280, 720), usable_cores()
+    clips = [encoded(f"part-{at}.mp4", range(at, at + 50), size) for at in range(0, 750, 50)]
+    short = watch_run(folder_of(f"parts-{count}", list(islice(cycle(clips), count))))
+    long = looped(encoded("parts.mp4", range(750), size), 2 * count // cores)
+    whole = watch_run(folder_of(f"unbroken-{count}", [long] * cores))
     for title, run in ((f"{count:,} clips", short), (f"{cores} long files", whole)):
         print(f"{title:14} {run.wall_s:6.1f} s {run.cpu_s:6.1f} core-s  {run.detector_frames:,} detections")
     wall_ms, cpu_ms = (
-        1000 * (getattr(short, key) - getattr(whole, key)) / count for key in ("wall_s", "cpu_s")
+        1000 * (getattr(short, key) - getattr(whole, key) * short.frames / whole.frames) / count
+        for key in ("wall_s", "cpu_s")
     )
     print(f"Overhead a file: {wall_ms:.1f} ms, and {cpu_ms:.1f} ms of a core. The target is 50 ms.")
 
 
 def growth(counts: list[int]) -> None:
     """Files of one small frame, so that the cost of a file is all there is to see."""
-    clip = encoded("one-frame.mp4", 1, (320, 180))
+    clip = encoded("one-frame.mp4", range(1), (320, 180))
     (config := WORK / "small.yaml").write_text("size: 96")
     for count in counts:
         folder = folder_of(f"tiny-{count}", [clip] * count)
-        run, tenth = watch_run(folder, "-c", str(config)), count // 10
-        again = watch_run(folder, "-c", str(config), fresh=False)
-        first_ms, last_ms = (
-            1000 * (run.stored_at[end] - run.stored_at[end - tenth]) / tenth for end in (2 * tenth, -1)
-        )
+        run, again = (watch_run(folder, "-c", str(config), fresh=fresh) for fresh in (True, False))
         early_mb, late_mb = (run.worker_mb[len(run.worker_mb) * tenths // 10] for tenths in (3, 8))
         print(
-            f"{count:6,} files {run.wall_s:5.1f} s; a file {first_ms:.1f} ms early, {last_ms:.1f} ms late; "
-            f"a worker {early_mb:.0f} MB early, {late_mb:.0f} MB late; "
-            f"the main process {run.main_mb:.0f} MB; again, with all done, {again.wall_s:.1f} s"
+            f"{count:6,} files: {run.cpu_s:5.1f} core-s, and {again.cpu_s:.1f} again with all done; a worker "
+            f"{early_mb:.0f} MB early and {late_mb:.0f} MB late; the main process {run.main_mb:.0f} MB",
+            flush=True,
         )
 
 

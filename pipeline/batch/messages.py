@@ -7,6 +7,8 @@ from detectors.protocol import Detector
 from pipeline.engine.plan import Job
 from pipeline.engine.stream import Batch, RunContext
 
+_MOST_CODEC_THREADS = 4
+
 
 @dataclass(frozen=True)
 class Brief:
@@ -19,9 +21,14 @@ class Brief:
     default_model: str | None = None
     weights: dict[str | None, tuple[str, bytes]] = field(default_factory=dict)
     """For machines that may not have them: each model's file name and content."""
-    codec_threads: int = 1
+    cores: int = 1
     slots: int = 1
+    """The files that it takes at once."""
     log_level: int = 0
+
+    @property
+    def codec_threads(self) -> int:
+        return min(max(1, self.cores // self.slots), _MOST_CODEC_THREADS)
 
 
 @dataclass(frozen=True, slots=True)

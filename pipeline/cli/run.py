@@ -2,21 +2,26 @@
 
 import gc
 import logging
+import os
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
+from pipeline.batch.transports.spawning import spawn_ahead
 from pipeline.cli.attendant import Attendant
 from pipeline.cli.deliver import KafkaOption, TopicOption
 from pipeline.cli.logs import LogFormat, LogFormatOption, VerboseOption, start_logging
 from pipeline.cli.serve import WebOption
 from pipeline.cli.signals import on_stop_signals
 from pipeline.errors import UsageError
+
+if TYPE_CHECKING:
+    from pipeline.config.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +70,7 @@ def run(
         bool, Option("--dry-run", help="List the files, and estimate the time and disk use.")
     ] = False,
     workers: Annotated[
-        int | None, Option(metavar="N", help="Processes for files.", show_default="one for each core")
+        int | None, Option(metavar="N", help="Processes for files.", show_default="one for every two cores")
     ] = None,
     ray: Annotated[
         str | None, Option(metavar="local|ADDRESS", help="Spread files over a Ray cluster.")
@@ -124,6 +129,8 @@ def run(
     # A supervisor's request during start-up is kept until there is a run to stop.
     early_requests: list[int] = []
     signal.signal(signal.SIGTERM, lambda number, _: early_requests.append(number))
+    if _will_need_workers(settings):
+        spawn_ahead()
     with _uncollected():
         from pipeline.cli.display import print_summary, showing_progress
         from pipeline.engine.run import Run
@@ -142,6 +149,13 @@ def run(
     else:
         log.info("Finished. Results: %s", job.out)
     raise typer.Exit(0 if job.ok else 1)
+
+
+def _will_need_workers(settings: "Settings") -> bool:
+    """A guess, made before anything heavy is loaded, so that a worker can load meanwhile."""
+    paths = [Path(source.input) for source in settings.sources if "://" not in source.input]
+    several = len(paths) > 1 or any(os.path.isdir(path) or "*" in path.name for path in paths)  # noqa: PTH112
+    return several and not (settings.ray or settings.watch or settings.workers == 0)
 
 
 @contextmanager

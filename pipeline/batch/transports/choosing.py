@@ -14,18 +14,20 @@ from detectors.runtimes.base import NetworkDetector
 from detectors.weights import find_weights
 from pipeline.batch.messages import Brief
 from pipeline.batch.transports.protocol import Transport
+from pipeline.batch.transports.spawning import dismiss_spares
 from pipeline.batch.transports.threads import Threads
 from pipeline.config.settings import Settings
 from pipeline.engine.models import FALLBACK_MODEL, Model, Models
 from pipeline.engine.stream import RunContext
 from pipeline.errors import UsageError
 
-_WORKER_BYTES = 350_000_000
+_WORKER_BYTES = 450_000_000
 """With a small model. The weights and the pictures that wait for the video come on top."""
 _PICTURES_BYTES = 300_000_000
 _GPU_WORKER_BYTES = 2_000_000_000
 _MOST_SLOTS = 16
-_MOST_CODEC_THREADS = 4
+_CORES_A_WORKER = 2
+"""One interpreter keeps two busy, with half the memory and start-up of two."""
 _CORES_A_GPU_WORKER = 4
 _MOST_WORKERS_A_GPU = 4
 
@@ -73,30 +75,33 @@ def for_planning(settings: Settings) -> Settings:
 
 
 def _threads(demand: Demand) -> Transport:
+    dismiss_spares()
     cores = usable_cores()
     slots = min(demand.files or _MOST_SLOTS, max(cores, _batch_size(demand)), _MOST_SLOTS)
-    threads = min(max(1, cores // slots), _MOST_CODEC_THREADS)
-    return Threads(Brief(demand.context, codec_threads=threads, slots=slots), demand.models)
+    return Threads(Brief(demand.context, cores=cores, slots=slots), demand.models)
 
 
 def _processes(demand: Demand) -> Transport:
     from pipeline.batch.transports.processes import Processes
 
     cores, devices = usable_cores(), _local_gpus(demand)
-    wanted = len(devices) * _workers_a_gpu(cores, len(devices)) if devices else cores
+    wanted = (
+        len(devices) * _workers_a_gpu(cores, len(devices)) if devices else math.ceil(cores / _CORES_A_WORKER)
+    )
     room = max(1, int(0.8 * _free_bytes()) // _worker_bytes(demand, bool(devices)))
     count = min(demand.settings.workers or min(wanted, room), demand.files or cores)
-    share = max(1, cores // count)
-    slots = min(max(share, _batch_size(demand)), _MOST_SLOTS) if devices else 1
+    share = math.ceil(cores / count)
+    useful = max(share, _batch_size(demand)) if devices else min(share, _CORES_A_WORKER)
+    slots = min(useful, math.ceil((demand.files or cores * _MOST_SLOTS) / count), _MOST_SLOTS)
     briefs = [_sealed(demand, slots, share, device) for device in devices or [demand.settings.device]]
-    return Processes(briefs, count, slots, share, polite=demand.with_cameras)
+    return Processes(briefs, count, slots, polite=demand.with_cameras)
 
 
 def _actors(demand: Demand) -> Transport:
     from pipeline.batch.transports import ray_cluster
 
     settings, gpus = demand.settings, _cluster_gpus(demand.settings)
-    slots = per_gpu = 0
+    slots, per_gpu = math.gcd(ray_cluster.common_cores(), _CORES_A_WORKER), 0
     if gpus:
         cores, _ = ray_cluster.resources()
         per_gpu = _workers_a_gpu(cores, gpus)
@@ -124,14 +129,14 @@ def _sealed(demand: Demand, slots: int, cores: int, device: str, with_weights: b
     own, default = demand.own_detector, demand.used.get(None)
     brief = Brief(
         context,
-        own and own.detector,
+        own.detector if own else None,
         FALLBACK_MODEL if default and default.name == FALLBACK_MODEL else None,
         {
             name: (f"{demand.used[name].digest}/{path.name}", path.read_bytes())
             for name, path in _weights(demand).items()
             if with_weights and path.is_file()
         },
-        min(max(1, cores // slots), _MOST_CODEC_THREADS),
+        cores,
         slots,
         logging.getLogger("pipeline").getEffectiveLevel(),
     )

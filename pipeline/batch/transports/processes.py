@@ -1,13 +1,8 @@
-"""Workers as child processes, reached through their standard streams.
+"""Workers as child processes, reached through their standard streams."""
 
-`multiprocessing` is not used: forking is unsafe beside threads, and spawning runs a user's script again.
-"""
-
-import os
 import pickle
 import signal
 import subprocess
-import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -16,7 +11,7 @@ import psutil
 
 from pipeline.batch.messages import Message, Orders
 from pipeline.batch.transports.protocol import WorkerLostError
-from pipeline.batch.worker import endpoint
+from pipeline.batch.transports.spawning import spawn
 
 _LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
 
@@ -24,29 +19,23 @@ _LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
 class Processes:
     attempts = 2
 
-    def __init__(self, briefs: Sequence[bytes], count: int, slots: int, cores: int, polite: bool) -> None:
+    def __init__(self, briefs: Sequence[bytes], count: int, slots: int, polite: bool) -> None:
         """Workers take the `briefs` in turn, one for each GPU. `polite` ones leave the CPU to cameras."""
         self.slots = slots
         self._briefs = briefs
         self._count = count
-        self._cores = cores
         self._polite = polite
 
     def size(self) -> int:
         return self._count
 
     def start(self, number: int) -> "_Child":
-        return _Child(self._briefs[number % len(self._briefs)], self._cores, self._polite)
+        return _Child(self._briefs[number % len(self._briefs)], self._polite)
 
 
 class _Child:
-    def __init__(self, brief: bytes, cores: int, polite: bool) -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", endpoint.__name__, str(cores)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(path or os.curdir for path in sys.path)},
-        )
+    def __init__(self, brief: bytes, polite: bool) -> None:
+        self._process = spawn()
         if polite:
             with suppress(psutil.Error):
                 psutil.Process(self._process.pid).nice(_LOW_PRIORITY)

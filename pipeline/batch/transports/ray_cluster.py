@@ -1,6 +1,7 @@
 """Workers as Ray actors. Only this module knows of Ray."""
 
 import logging
+import math
 import os
 import pickle
 import signal
@@ -79,6 +80,13 @@ def resources() -> tuple[int, int]:
     return int(totals.get("CPU", 0)), int(totals.get("GPU", 0))
 
 
+def common_cores() -> int:
+    """The largest number that divides every node's cores."""
+    import ray
+
+    return math.gcd(*(int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"])) or 1
+
+
 class Actors:
     attempts = 3  # A lost node looks like a crash.
 
@@ -95,8 +103,8 @@ class Actors:
         home = None
         with suppress(Exception):  # A client of ray:// is on no node.
             home = ray.get_runtime_context().get_node_id()
-        self._arguments = (slots, home, str(out))
-        self._actor = ray.remote(_actor_class()).options(
+        self._arguments = (home, str(out))
+        self._actor: Any = ray.remote(_actor_class()).options(
             num_cpus=slots, num_gpus=1 / per_gpu if per_gpu else 0, memory=memory_bytes
         )
 
@@ -112,13 +120,13 @@ def _actor_class() -> type:
     class ScenewatchWorker:
         """Local to a function, so that Ray sends its code, and loads nothing heavy to find it."""
 
-        def __init__(self, cores: int, home: str | None, out: str) -> None:
+        def __init__(self, home: str | None, out: str) -> None:
             import ray
 
             from pipeline.batch.worker.endpoint import Endpoint
 
             at_home = ray.get_runtime_context().get_node_id() == home and Path(out).is_dir()
-            self._endpoint = Endpoint(cores, remote=not at_home)
+            self._endpoint = Endpoint(remote=not at_home)
 
         def answer(self, request: bytes) -> bytes:
             return self._endpoint.answer(request)

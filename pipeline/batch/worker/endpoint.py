@@ -22,12 +22,14 @@ if TYPE_CHECKING:
     from pipeline.batch.worker.worker import Worker
     from pipeline.engine.models import Model, Models
 
-_THREAD_VARIABLES = (CORES_VARIABLE, "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
-
 
 class Endpoint:
-    def __init__(self, cores: int, remote: bool = False) -> None:
-        os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(cores)))
+    def __init__(self, remote: bool = False) -> None:
+        # Each file has a thread of its own, and its arrays are too small to share out.
+        os.environ.update(OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
+        gc.disable()  # Modules never become garbage, and searching them for it is slow.
+        import pipeline.batch.worker.worker  # noqa: F401
+
         self._remote = remote
         self._worker: Worker | None = None
 
@@ -35,7 +37,6 @@ class Endpoint:
         """The first request is a brief, and the others are orders."""
         if self._worker is not None:
             return pickle.dumps(self._worker.exchange(pickle.loads(request)))
-        gc.disable()  # Modules never become garbage, and searching them for it is slow.
         self._worker = _briefed(pickle.loads(request), self._remote)
         gc.freeze()
         gc.enable()
@@ -49,6 +50,7 @@ def _briefed(brief: Brief, remote: bool) -> Worker:
     from pipeline.batch.worker.worker import Worker
     from pipeline.engine.models import Models
 
+    os.environ.update(dict.fromkeys((CORES_VARIABLE, "OMP_NUM_THREADS"), str(brief.cores)))
     models = Models(brief.context.settings, brief.detector, brief.default_model, may_fall_back=False)
     worker = Worker(brief, partial(_model, models, brief), remote)
 
@@ -79,7 +81,7 @@ def _serve() -> None:
             signal.signal(getattr(signal, name), signal.SIG_IGN)
     requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a library or a user's rule prints must not pass for a reply.
-    endpoint = Endpoint(cores=int(sys.argv[1]))
+    endpoint = Endpoint()
     try:
         while True:
             pickle.dump(endpoint.answer(pickle.load(requests)), replies)
