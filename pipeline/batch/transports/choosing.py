@@ -21,7 +21,7 @@ from pipeline.engine.models import FALLBACK_MODEL, Model, Models
 from pipeline.engine.stream import RunContext
 from pipeline.errors import UsageError
 
-_WORKER_BYTES = 450_000_000
+_WORKER_BYTES = 550_000_000
 """With a small model. The weights and the pictures that wait for the video come on top."""
 _PICTURES_BYTES = 300_000_000
 _GPU_WORKER_BYTES = 2_000_000_000

@@ -106,7 +106,7 @@ def test_workers_that_cannot_start_or_write_end_the_run():
 
 @pytest.mark.parametrize(
     ("files", "free_gb", "gpus", "expected"),
-    [(1000, 64, 0, (16, 2)), (3, 64, 0, (3, 1)), (1000, 2, 0, (3, 2)), (1000, 64, 2, (8, 4))],
+    [(1000, 64, 0, (16, 2)), (3, 64, 0, (3, 1)), (1000, 2, 0, (2, 2)), (1000, 64, 2, (8, 4))],
 )
 def test_32_cores_get_the_workers_that_files_memory_and_gpus_allow(
     monkeypatch, files, free_gb, gpus, expected
