@@ -1,14 +1,22 @@
+import json
 import re
+import shlex
+import shutil
+import signal
+from functools import partial
 from pathlib import Path
 
 import pytest
+import typer
 
+from pipeline.cli.main import app
 from pipeline.config.loading import load_settings
 from pipeline.config.settings import Settings
-from pipeline.engine import models
+from pipeline.engine import models, run
 from tests.footage import ColourDetector, write_clip
 
 ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -37,7 +45,7 @@ def test_the_configuration_page_has_every_key_and_a_valid_example(tmp_path):
 
 def test_links_lead_to_files_and_headings_that_exist():
     broken = []
-    for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
+    for page in PAGES:
         for path, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
             target = page.parent / path if path else page
             titles = (
@@ -49,3 +57,54 @@ def test_links_lead_to_files_and_headings_that_exist():
             if not target.exists() or (heading and heading not in anchors):
                 broken.append((page.name, path, heading))
     assert broken == []
+
+
+def commands(page):
+    lines = [
+        shlex.split(line, comments=True)
+        for block in blocks(page, "sh")
+        for line in re.findall(r"(?m)^scenewatch .*", block)
+    ]
+    return [words[1:] for words in lines]
+
+
+def test_every_command_is_one_that_the_program_takes():
+    known = typer.main.get_command(app).commands
+    shown = [words for page in PAGES for words in commands(page)]
+    for name, *arguments in shown:
+        known[name].make_context(name, arguments)
+    assert len(shown) > 40
+
+
+def test_every_config_example_loads(tmp_path, monkeypatch):
+    examples = [example for page in PAGES for example in blocks(page, "yaml")]
+    for example in examples:
+        for variable in re.findall(r"\$\{(\w+)\}", example):
+            monkeypatch.setenv(variable, "secret")
+        (tmp_path / "example.yaml").write_text(example, encoding="utf-8")
+        load_settings(tmp_path / "example.yaml")
+    assert len(examples) > 10
+
+
+class EveryClass(ColourDetector):
+    class_names = (*ColourDetector.class_names, "bus", "motorcycle", "bicycle", "excavator", "dump_truck")
+
+
+@pytest.mark.parametrize("guide", ["docs/roads.md", "docs/sites.md", "docs/batch.md", "docs/replay.md"])
+def test_the_first_commands_of_each_guide_run(tmp_path, monkeypatch, capfd, guide):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(run, "Run", partial(run.Run, detector=EveryClass()))
+    monkeypatch.setattr(models.Models, "_load", lambda _, name: models.Model(name, name, EveryClass(), 0.25))
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    shutil.copytree(ROOT / "configs", "configs")
+    for name in ("road.yaml", "better-road.yaml"):
+        shutil.copy("configs/road.yaml", name)
+    Path("footage").mkdir()
+    write_clip(Path("clip.mp4"))
+    shutil.copy("clip.mp4", "footage")
+    for words in commands(guide):
+        if "--watch" not in words:
+            assert not app(words, standalone_mode=False), words
+    assert json.loads(Path("results/summary.json").read_text())["sources"][0]["frames"] == 100
+    assert "Error" not in capfd.readouterr().err
+    assert Path("results/report.html").stat().st_size > 1000
