@@ -63,21 +63,23 @@ def cost(clip: Path, config: Path, video: bool) -> None:
 
 
 def kills(clip: Path, config: Path, seed: int) -> None:
+    """Each attempt lives for up to 40% of the time that an unbroken run takes, start-up included."""
     command = [SCENEWATCH, "run", str(clip), "-c", str(config), "--model", str(WEIGHTS), "--video", "--mot"]
     whole, broken, dice = fresh("whole"), fresh("broken"), random.Random(seed)
-    print(f"Unbroken: {measure([*command, '--out', str(whole)]).wall_s:.1f} s")
-    ages_s = []
-    while (age_s := _killed([*command, "--out", str(broken)], broken, dice.uniform(0.5, 10))) is not None:
+    whole_s, ages_s = measure([*command, "--out", str(whole)]).wall_s, []
+    command += ["--out", str(broken)]
+    while (age_s := _killed(command, broken, dice.uniform(0, 0.4) * whole_s)) is not None:
         ages_s.append(age_s)
     faults = folder_faults(broken) + differences(broken, whole)
-    print(f"{len(ages_s)} kills. The most time since a checkpoint or start: {max(ages_s, default=0):.1f} s.")
-    print("Events, counts, video timing, MOT text and media:", "; ".join(faults) or "identical")
+    print(f"{len(ages_s)} kills, {sum(map(bool, ages_s))} of them after a new checkpoint.")
+    print(f"The oldest was {max(ages_s, default=0):.1f} s old.")
+    print("Events, counts, tracks, video timing, MOT text and media:", "; ".join(faults) or "identical")
     sys.exit(bool(faults))
 
 
 def _killed(command: list[str], out: Path, after_s: float) -> float | None:
-    """How old the checkpoint was at the kill. None if the run ended first."""
-    started = saved_at = time.monotonic()
+    """How old this attempt's last checkpoint was at the kill, or 0 without one. None if it ended first."""
+    started, saved_at = time.monotonic(), None
     latest = _checkpoints(out)
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while (now := time.monotonic()) - started < after_s:
@@ -87,7 +89,7 @@ def _killed(command: list[str], out: Path, after_s: float) -> float | None:
             if (checkpoints := _checkpoints(out)) != latest:
                 latest, saved_at = checkpoints, now
         process.kill()
-    return now - saved_at
+    return now - saved_at if saved_at else 0.0
 
 
 def _checkpoints(out: Path) -> list[Any]:
@@ -97,11 +99,18 @@ def _checkpoints(out: Path) -> list[Any]:
         return store.rows("SELECT substr(state, 1, 50) FROM checkpoints")
 
 
-def memory(config: Path, rate: int) -> None:
-    """On generated traffic with the tests' detector, so that ten hours take minutes."""
-    loop = write_clip(WORK / f"slow-{rate}fps.mp4", lambda time_s: traffic(time_s / 4), seconds=16, rate=rate)
+def memory(config: Path) -> None:
+    """On generated traffic, 16 s in every 120, with the tests' detector, so that ten hours take minutes."""
+    times = [*(step / 2 for step in range(32)), *range(16, 120)]
+    loop = write_clip(
+        WORK / "quiet.mp4",
+        lambda time_s: traffic(min(time_s, 16) / 4),
+        rate=1,
+        times=times,
+        options={"g": "30", "bf": "0"},
+    )
     clip, out = looped(loop, 36_000), fresh("memory")
-    options = {"classes": ["car", "truck", "person"], "lines": {"road": [[0, 0.5], [1, 0.5]]}}
+    options: dict[str, Any] = {"classes": ["car", "truck", "person"], "lines": {"road": [[0, 0.5], [1, 0.5]]}}
     hour = 1
     for result in scenewatch.run(clip, config=config, detector=ColourDetector(), out=out, **options):
         if result.end_s >= hour * 3600 - 0.01:
@@ -122,13 +131,12 @@ def main() -> None:
     parser.add_argument("--config", default="road.yaml")
     parser.add_argument("--seconds", type=int, default=300, help="of footage")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--rate", type=int, default=2, help="frames a second of the ten-hour file")
     arguments = parser.parse_args()
     require_data()
     print(machine())
     config = CONFIGS / arguments.config
     if arguments.part == "memory":
-        return memory(config, arguments.rate)
+        return memory(config)
     clip = looped(DATA / "video" / arguments.clip, arguments.seconds)
     if arguments.part == "kills":
         return kills(clip, config, arguments.seed)

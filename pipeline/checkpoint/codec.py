@@ -79,7 +79,7 @@ class _Encoder:
         """Kept alive, so that no id is used twice."""
 
     def node(self, value: Any) -> Any:
-        kind = type(value)
+        kind: Any = type(value)
         if kind in _ATOMS:
             return value
         if kind in _VALUES:

@@ -101,7 +101,8 @@ class FileClips:
 
     def _read(self, first: int, offset_s: float, keyframe: _Keyframe | None) -> Generator[bool, None, None]:
         paths, coding, seek = self._footage.paths, None, True
-        position, stated = first, None
+        position = first
+        stated: datetime | None = None
         with suppress(SourceError):  # Analysis reports what cannot be read.
             while position < len(paths) and position not in self._footage.limits:
                 with VideoFile(paths[position]).opened() as (container, stream):
@@ -154,9 +155,9 @@ class FileClips:
     ) -> Generator[bool, None, None]:
         reel, keyframes, tick_s = self._reel, self._keyframes, float(stream.time_base or 0)
         assert reel is not None
-        clock = copy(first.clock) if first else None
+        clock, mark = (copy(first.clock), first.packet) if first else (None, None)
         with suppress(av.FFmpegError):
-            for number, packet in read_packets(container, stream, first and first.packet, seek, self._pulse):
+            for number, packet in read_packets(container, stream, mark, seek, self._pulse):
                 if not (clock or packet.is_keyframe):
                     continue
                 stamp = packet.dts if packet.pts is None else packet.pts

@@ -12,6 +12,7 @@ from contextlib import closing, suppress
 from copy import copy
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 from pipeline.checkpoint.catch_up import catch_up
@@ -59,6 +60,11 @@ def has_work(job: Job, outputs: Iterable[str], duration_s: float | None, out: Pa
         duration_s is not None and record.status == "ok" and record.duration_s >= duration_s - 1e-6
     )
     return not covered or any(name not in record.outputs or not (out / name).exists() for name in outputs)
+
+
+@cache
+def _suggest_timezone() -> None:
+    log.info("The footage states local times. With --timezone, such as Europe/Berlin, events get a time.")
 
 
 class _StoppedError(Exception):
@@ -158,6 +164,8 @@ class FileStream(Stream):
         record.outputs = tuple(
             sorted({*self._outputs, *(earlier.outputs * (record.frames == earlier.frames))})
         )
+        if (stated := self._footage.progress.stated) and not (stated.tzinfo or self._job.settings.start):
+            _suggest_timezone()
         if damage and damage != earlier.error:
             log.warning("%s: %s.", record.input, damage)
 

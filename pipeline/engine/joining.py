@@ -44,7 +44,9 @@ def join(record: SourceRecord, known: Sequence[Segment], found: Sequence[Path]) 
     last_read = max((row.position for row in known if not _was_skipped(row)), default=0)
     skipped = {row.position: row.problem or "" for row in known[:last_read] if _was_skipped(row)}
     record = replace(record, skipped=tuple(skipped.items()))
-    new, late, changed = [], [], []
+    new: list[Path] = []
+    late: list[Path] = []
+    changed: list[Path] = []
     for path in found:
         if (row := rows.get(full_path(path))) is None:
             (new if rank(path) > last else late).append(path)

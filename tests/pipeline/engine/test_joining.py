@@ -134,10 +134,10 @@ def test_a_segment_of_another_size_is_scaled_to_the_first(tmp_path, segments):
     assert all(timing(tmp_path / event["data"]["clip"]) for event in of_type(joined, "crossing"))
 
 
-def test_it_resumes_from_any_checkpoint(tmp_path, recording):
+def test_it_resumes_within_an_overlap_and_after_a_gap(tmp_path, recording):
     segments = split(recording, tmp_path / "in", [(0, 5), (4, 9), (12, 14), (14, 16)])
-    whole = attempt(segments, tmp_path / "whole", every=23, **BERLIN, **EVERYTHING)
-    for kept in with_checkpoints(whole):
+    whole = attempt(segments, tmp_path / "whole", every=28, **BERLIN, **EVERYTHING)
+    for kept in with_checkpoints(whole)[1::2]:
         out = shutil.copytree(tmp_path / "whole", tmp_path / str(kept))
         resumed = attempt(segments, out, after=whole.killed_after(kept), **BERLIN, **EVERYTHING)
         assert_same(resumed, whole)

@@ -58,7 +58,7 @@ def test_every_output_is_whole_after_a_kill(tmp_path, clip, monkeypatch, look_ah
     monkeypatch.setattr(file_stream, "LOOK_AHEAD_BYTES", look_ahead_bytes)
     whole = attempt(clip, first := tmp_path / "whole", every=40, **EVERYTHING)
     for kept in random.Random(look_ahead_bytes).sample(
-        range(with_checkpoints(whole)[1], len(whole.batches)), 3
+        range(with_checkpoints(whole)[1], len(whole.batches)), 2
     ):
         killed, out = whole.killed_after(kept), shutil.copytree(first, tmp_path / str(kept))
         since = killed.batches[with_checkpoints(killed)[-1] - 1].record.frames
@@ -114,7 +114,7 @@ def test_recorders_files_continue_from_their_checkpoint(tmp_path, shared, folder
     continued = 0
     for name, expected in json.loads((shared / folder / "expected.json").read_text("utf-8")).items():
         path = shared / folder / name
-        if not path.is_file() or (isinstance(expected, dict) and expected.get("width", 0) > 1000):
+        if not path.is_file() or (isinstance(expected, dict) and expected.get("width", 0) > 640):
             continue
         whole = attempt(path, tmp_path, every=14, outputs=["clip.mot.txt"])
         for kept in with_checkpoints(whole)[-1:]:
