@@ -45,7 +45,7 @@ class Blueprint:
                 self.size,
                 stride,
                 nms_iou=0.5,
-                confidence=0.35,
+                confidence=0.48,
                 resizable=True,
                 closeups=True,
                 least_interval_s=0.5,

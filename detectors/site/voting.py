@@ -10,6 +10,7 @@ from detectors.paper.geometry import area, iou, sides
 CANDIDATES = 200
 """From each view."""
 _SAME_OBJECT = 0.55
+_CROP_SIZED = 240.0
 _SMALL, _LARGE = 32.0, 160.0
 """Square roots of a box's area. The half view has no say up to the first, and most from the second."""
 _HALF_VIEW_SAY = 0.6
@@ -40,7 +41,9 @@ def vote(full: Tensor, half: Tensor) -> Tensor:
     # Of boxes with the same support, the one that was surest by itself must survive NMS.
     agreed = agreed * (0.9 + 0.1 * scores / support.amax(dim=2).clamp(min=1e-6))
 
-    trust = torch.cat([1 - say[:, :CANDIDATES], say[:, CANDIDATES:]], dim=1)
+    # The full view shows a large object larger than any crop did, and tends to cut its box short.
+    half_trust = (size / _CROP_SIZED).clamp(0.1, 0.95) * (say > 0).float()
+    trust = torch.cat([1 - half_trust[:, :CANDIDATES], half_trust[:, CANDIDATES:]], dim=1)
     weights = support.square() * trust[:, None] * overlap
     # Not a matrix product, which a runtime would round to 16 bits.
     moved = (weights[:, :, None] * boxes.transpose(1, 2)[:, None]).sum(dim=3) + 1e-12 * boxes
