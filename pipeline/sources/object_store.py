@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from pipeline.errors import SourceError, UsageError
 
-_DRIVERS = {"s3": "'scenewatch[s3]'", "gs": "gcsfs", "az": "adlfs"}
+_DRIVERS = {"s3": "s3fs", "gs": "gcsfs", "az": "adlfs"}
 _HEADER_BLOCK_BYTES = 262_144
 
 

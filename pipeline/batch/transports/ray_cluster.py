@@ -38,7 +38,7 @@ def connected(address: str, out: Path) -> Iterator[None]:
     try:
         import ray
     except ImportError:
-        raise UsageError("--ray needs Ray. Run: pip install 'scenewatch[ray]'") from None
+        raise UsageError("--ray needs Ray. Run: pip install ray") from None
     if ray.is_initialized():
         yield
         return

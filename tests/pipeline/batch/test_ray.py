@@ -119,7 +119,7 @@ def test_what_cannot_work_is_refused_before_anything_starts(tmp_path, monkeypatc
     with pytest.raises(scenewatch.UsageError, match="--ray is for files"):
         start(f"rtsp://127.0.0.1:{free_port()}/road", tmp_path / "out", ray="auto")
     monkeypatch.setitem(sys.modules, "ray", None)
-    with pytest.raises(scenewatch.UsageError, match=r"scenewatch\[ray\]"):
+    with pytest.raises(scenewatch.UsageError, match="pip install ray"):
         start("a.mp4", tmp_path / "out", ray="auto")
     share = SimpleNamespace(mountpoint=str(tmp_path.resolve()), fstype="nfs4")
     monkeypatch.setattr(
