@@ -23,7 +23,12 @@ def test_it_lists_the_work_writes_nothing_and_foresees_the_disk_use(tmp_path, ca
     assert re.search(r"^8 +0:00:04 .* new .*8\.mp4$", printed, re.M) and "9, with 0.01 hours" in printed
 
     start(footage, out, video=True).wait()
-    written = sum(file.stat().st_size for file in out.rglob("*") if file.is_file() and file.suffix != ".html")
+    # At this size, the report and the store are mostly their fixed parts.
+    written = sum(
+        file.stat().st_size
+        for file in out.rglob("*")
+        if file.is_file() and file.suffix not in (".html", ".db")
+    )
     assert found.disk_bytes == pytest.approx(written, rel=0.25)
 
 
