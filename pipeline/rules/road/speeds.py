@@ -72,6 +72,8 @@ class Speedometer:
             for track_id, _, box in scene.objects:
                 if track_id not in self._journeys:
                     self._journeys[track_id] = _Journey(_Sample(now, box, [now] * 4, (now, box)))
+                elif box == self._journeys[track_id].last.box:
+                    continue  # Held while the detector is behind, which says nothing of its speed.
                 self._sample(self._journeys[track_id], box, now)
         return ()
 

@@ -1,5 +1,8 @@
+from types import SimpleNamespace
+
 import pytest
 
+from pipeline.rules.road.speeds import Speedometer
 from tests.pipeline.rules.road.acting import Actor, drive, events_from, incidents, rules_for, scenes
 
 # Ten pixels to the metre.
@@ -46,3 +49,11 @@ def test_only_those_over_their_own_limit_are_speeding():
         (2, 108, 85),
         (3, 81, 50),
     ]
+
+
+def test_a_box_that_is_held_has_no_speed():
+    speedometer = Speedometer(SimpleNamespace(position=lambda x, y: (x, y)))
+    for step in range(20):
+        held = [(1, "car", [100.0, 100.0, 150.0, 140.0])]
+        speedometer.update(SimpleNamespace(time_s=step / 10, size=(640, 360), ended=(), objects=held))
+    assert speedometer.speed(1) is None
