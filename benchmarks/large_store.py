@@ -126,4 +126,4 @@ def _connection(outages: list[tuple[float, float]]) -> _Timed:
 
 
 if __name__ == "__main__":
-    fill(Path(sys.argv[1]), *map(int, sys.argv[2:]))
+    fill(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 1_000_000)

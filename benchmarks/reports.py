@@ -59,7 +59,7 @@ def queries() -> None:
         ranges,
     )
     with Store(WORK / "month") as store:
-        pages = [_seconds(partial(newest, store, Filter(*names, *times))) for *names, times in choices]
+        pages = [_seconds(partial(newest, store, Filter(*each[:4], *each[4]))) for each in choices]
         edges = clock_axis(START.timestamp(), START.timestamp() + 30 * 86_400).edges
         counts_s = _seconds(lambda: counts_over_time(store, Filter(types=["crossing"]), edges))
     print(

@@ -23,7 +23,7 @@ class Sampler:
         if (name := frame.format.name) not in _PLANAR:
             copies = picture.planes(self._copy_size)
             return b"".join(
-                copy.take(_offsets(self._shares, *copy.shape[::-1], copy.shape[1])).tobytes()
+                copy.take(_offsets(self._shares, copy.shape[1], len(copy), copy.shape[1])).tobytes()
                 for copy in copies
             )
         planes = frame.planes

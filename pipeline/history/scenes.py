@@ -104,8 +104,7 @@ def _restored(notes: dict[str, Any]) -> dict[str, Any]:
         notes["conditions"] = Conditions(*notes["conditions"])
     if "ended" in notes:
         notes["ended"] = [
-            EndedTrack(*(tuple(value) if isinstance(value, list) else value for value in track))
-            for track in notes["ended"]
+            EndedTrack(track_id, label, tuple(box), *rest) for track_id, label, box, *rest in notes["ended"]
         ]
     if "unseen_starts" in notes:
         notes["unseen_starts"] = {int(key): point for key, point in notes["unseen_starts"].items()}

@@ -52,12 +52,13 @@ class HistoryTap(Tap):
         self._trimmed_at: float | None = None
 
     def open(self, state: Any) -> None:
+        earlier = self._history.about() or {}  # Which refuses a newer format, before anything is written.
         if state is None:
             self._lineage = uuid.uuid4().hex[:12]
         else:
             self._lineage, self._last = state
             kept = not self._last or self._history.part_path(self._last[1], FRAMES).exists()
-            if not kept or (self._history.about() or {}).get("lineage") != self._lineage:
+            if not kept or earlier.get("lineage") != self._lineage:
                 raise CheckpointError("its stored tracks are missing")
         self._describe(self._source.settings, self._source.shapes)
         self._opened = True

@@ -14,6 +14,7 @@ from pipeline.config.road_checks import check_road
 from pipeline.config.settings import SHAPE_KINDS, Settings, SourceSettings
 from pipeline.engine.record import SourceRecord
 from pipeline.errors import UsageError
+from sinks.errors import OutputError
 from sinks.history import History
 
 _TRACKED = ("classes", "machines", "masks")
@@ -36,7 +37,10 @@ def plan(
     """The distinct `about`s: a folder's files share theirs."""
     keys = []
     for history in histories:
-        about = found if (found := history.about()) and found["tracks"] else None
+        try:
+            about = found if (found := history.about()) and found["tracks"] else None
+        except OutputError as error:
+            raise UsageError(str(error)) from error
         keys.append(
             key := about and json.dumps([about[part] for part in ("settings", "model", "options", "size")])
         )

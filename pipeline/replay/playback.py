@@ -58,7 +58,8 @@ class Playback:
         """No rule raises these, so they are copied."""
         self._incidents: OpenIncidents = {}
         self._captured: datetime | None = None
-        self._missing_s, self._missing_from = 0.0, None
+        self._missing_s = 0.0
+        self._missing_from: float | None = None
         self.rules = self._new_rules()
 
     def __iter__(self) -> Iterator[list[Event]]:

@@ -25,7 +25,7 @@ def timeline(
     rows: Sequence[tuple[str, Iterable[Span]]], axis: Axis, title: str, colours: Mapping[str, str]
 ) -> Markup:
     """Where states share a thousandth of the width, the longest is shown."""
-    parts, shown = [], set()
+    parts, shown = [], set[str]()
     for index, (name, spans) in enumerate(rows):
         y = index * _ROW + 19
         paths: dict[str, list[str]] = {}

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from sinks.atomic import write_whole
-from sinks.errors import reading, writing
+from sinks.errors import OutputError, reading, writing
 
+FORMAT_VERSION = 1
 HISTORY_FOLDER = "history"
 FRAMES, BOXES = "frames.parquet", "boxes.parquet"
 PART_S, LONG_PART_S = 300.0, 40.0
@@ -33,13 +34,17 @@ class History:
     def describe(self, about: Mapping[str, Any]) -> None:
         with writing(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
-        write_whole(self.path / _ABOUT, json.dumps(about).encode())
+        write_whole(self.path / _ABOUT, json.dumps({**about, "format": FORMAT_VERSION}).encode())
 
     def about(self) -> dict[str, Any] | None:
         """The picture's `size`, the `shapes` in its pixels, and the `settings` of the latest run."""
-        with suppress(OSError, ValueError):
-            return json.loads((self.path / _ABOUT).read_bytes())
-        return None
+        try:
+            about = json.loads((self.path / _ABOUT).read_bytes())
+        except (OSError, ValueError):
+            return None
+        if about.get("format", FORMAT_VERSION) > FORMAT_VERSION:
+            raise OutputError(f"{self.path} was written by a newer Scenewatch. Upgrade to open it.")
+        return about
 
     @cached_property
     def origin(self) -> Path:

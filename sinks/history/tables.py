@@ -17,7 +17,8 @@ _NOTE = "scenewatch"
 
 def parquet(columns: Mapping[str, np.ndarray | list[Any]], note: Any = None) -> bytes:
     """Lists are text. `note` is kept as JSON beside the columns."""
-    arrays, encodings = {}, {}
+    arrays: dict[str, Any] = {}
+    encodings: dict[Any, Any] = {}
     for name, values in columns.items():
         if isinstance(values, list):
             arrays[name] = Array(values, DataType.string())
@@ -54,4 +55,4 @@ class StoredTable:
         return self._table[name].to_numpy() if self._table.num_rows else np.zeros(0, int)
 
     def texts(self, name: str) -> list[Any]:
-        return self._table[name].to_pylist()
+        return list(self._table[name].to_pylist())

@@ -55,7 +55,8 @@ class Crossings:
                     for direction in directions:
                         lanes_of(place, line, direction)
         for source, line, direction, label, *columns in _read(store, scope):
-            if place := place_of.get(source):
+            if source in place_of:
+                place = place_of[source]
                 positions, at, crossed, speeds = (np.fromstring(text or "", sep=",") for text in columns)
                 at = at / 1000 + (0 if place.timed else place.offset(source))
                 lane = Lane(source, direction, label, at, crossed / 1000, speeds, positions)

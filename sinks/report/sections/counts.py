@@ -90,7 +90,7 @@ def _charts(survey: Survey, line: Line, colours: Mapping[str, str]) -> Markup:
     }
     sums = {way: np.sum(list(classes.values()), axis=0) for way, classes in series.items() if classes}
     most = max(int(totals.max()) for totals in sums.values())
-    parts = []
+    parts: list[Markup | None] = []
     for way, classes in series.items():
         if not classes:
             parts.append(tag("h4", f"{way}: 0"))

@@ -98,7 +98,7 @@ def _passes(
     keys = np.sort(np.concatenate(visits))
     tracks, cells = np.divmod(keys[np.diff(keys, prepend=-1) != 0], rows * columns)
     grid = np.bincount(cells, minlength=rows * columns).reshape(rows, columns)
-    return grid, np.count_nonzero(np.diff(tracks, prepend=-1)), covered_s
+    return grid, int(np.count_nonzero(np.diff(tracks, prepend=-1))), covered_s
 
 
 def _joined_up(ids: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -16,7 +16,7 @@ _MOST_CHARTS = 12
 
 
 def speeds(survey: Survey) -> Section | None:
-    rows, by_class, charts, everything = [], [], [], []
+    rows, by_class, charts, everything = [], [], list[Any](), list[np.ndarray]()
     for line in survey.crossings.lines:
         ways = {way: found for way, lanes in line.directions.items() if len(found := _measured(lanes))}
         for way, found in ways.items():

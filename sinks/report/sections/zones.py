@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 from sinks.report.survey import Section, Survey
 from sinks.report.tables import download, duration, table
@@ -37,7 +38,7 @@ def zones(survey: Survey) -> Section | None:
                 found[place.title, zone, "any"] = _Stays()
     if not found:
         return None
-    rows = [
+    rows: list[list[Any]] = [
         [
             *key,
             stays.entries,

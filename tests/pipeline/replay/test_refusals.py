@@ -106,6 +106,13 @@ def test_without_tracks_it_says_so(clip, tmp_path):
         replay(out, lines=GATE)
 
 
+def test_a_newer_format_is_refused(out):
+    about = out / "history/road/about.json"
+    about.write_text(about.read_text().replace('"format": 1', '"format": 2'))
+    with pytest.raises(UsageError, match="newer Scenewatch"):
+        replay(out, lines=GATE)
+
+
 def test_the_command(out):
     status, output, _ = finished("replay", out, "--line", "gate=0,90,320,90")
     assert status == 0 and "gate down: 2" in output and (out / "replays/1/report.html").exists()
