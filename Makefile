@@ -22,4 +22,6 @@ lint: install
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	@# OpenCV's usual build needs a desktop's libGL, which servers lack.
 	$(BIN)/python -c 'import cv2' 2>/dev/null || $(BIN)/python -m pip install --quiet --force-reinstall --no-deps opencv-python-headless
+	@# pip compiles what it installs, but not an editable project.
+	$(BIN)/python -m compileall -q scenewatch pipeline detectors trackers sinks
 	touch $@
