@@ -1,4 +1,4 @@
-"""Draws docs/speed-accuracy.png from the last runs of `benchmarks.speed` and `benchmarks.accuracy`."""
+"""Draws docs/images/speed-accuracy.png from the last runs of `benchmarks.speed` and `benchmarks.accuracy`."""
 
 import json
 from pathlib import Path
@@ -30,7 +30,7 @@ def main() -> None:
     axes.set(xlabel="Frames a second on 720p, whole process", ylabel="HOTA", title=f"YOLO11n on {machine()}")
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
-    figure.savefig(Path(__file__).parents[1] / "docs/speed-accuracy.png", dpi=110)
+    figure.savefig(Path(__file__).parents[1] / "docs/images/speed-accuracy.png", dpi=110)
 
 
 if __name__ == "__main__":
