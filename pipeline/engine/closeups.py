@@ -26,6 +26,7 @@ _LEAST_ZOOM = 1.4
 _MOVED = 14
 """Grey levels."""
 _MARGIN = 0.08
+_SAME_PERSON_IOU = 0.4
 _REST = 8
 """How many questions pass before motion that proved to be nobody is looked at again."""
 
@@ -105,13 +106,13 @@ class Closeups:
             for patch, part in zip(sheet.patches, parts, strict=True):
                 if not patch.known and not len(part):
                     self._resting.append((self._asked + _REST, patch.area))
-            found = sv.Detections.merge([whole, *parts])
-            if len(found):
-                rivals = np.flatnonzero(found.class_id == self._person)
-                distinct = found.select(rivals).with_nms(0.4)
-                found = sv.Detections.merge(
-                    [found.select(np.flatnonzero(found.class_id != self._person)), distinct]
-                )
+            if len(close := sv.Detections.merge(parts)):
+                close = close.with_nms(_SAME_PERSON_IOU)
+                # So small a box is loosely placed, and any overlap is taken for the same person.
+                overlap = sv.box_iou_batch(whole.xyxy, close.xyxy).max(axis=1, initial=0)
+                small = whole.xyxy[:, 3] - whole.xyxy[:, 1] < _SMALL
+                replaced = (whole.class_id == self._person) & (overlap > np.where(small, 0, _SAME_PERSON_IOU))
+                found = sv.Detections.merge([whole.select(np.flatnonzero(~replaced)), close])
         self._remember(found)
         return found
 
