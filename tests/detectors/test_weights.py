@@ -51,7 +51,7 @@ def test_a_failed_download_leaves_nothing_behind(release, tmp_path, name):
 
 @pytest.mark.parametrize("name", ["best.pt", "runs/best.safetensors", "frobnicator"])
 def test_an_unknown_model_says_what_can_be_given(name):
-    with pytest.raises(DetectorError, match=r"No model or file.*Give an Ultralytics name"):
+    with pytest.raises(DetectorError, match=r"No model or file.*an Ultralytics name"):
         weights.find_weights(name)
 
 

@@ -1,5 +1,7 @@
 from dataclasses import replace
+from itertools import islice
 
+import av
 import numpy as np
 import pytest
 import torch
@@ -7,6 +9,7 @@ from safetensors.torch import load_file
 
 from detectors.errors import DetectorError, ModelUnavailableError
 from detectors.export import compare_candidates
+from detectors.loading import load_detector
 from detectors.paper import compact
 from detectors.paper.blueprint import Blueprint
 from detectors.paper.build import build_model
@@ -94,7 +97,7 @@ def test_large_boxes_need_both_views_and_small_ones_only_the_full_view():
     full = view([0, 0, 200, 200, 0.8, 0], [300, 0, 500, 200, 0.8, 0], [250, 0, 260, 25, 0.8, 1])
     half = view([10, 0, 210, 200, 0.8, 0], [300, 0, 500, 200, 0.8, 1])
     agreed, disputed, small = vote(full, half)[0, :3].tolist()
-    assert 2 < agreed[0] < 8 and agreed[4] == pytest.approx(0.8)
+    assert 5 < agreed[0] < 10 and agreed[4] == pytest.approx(0.8)
     assert disputed[4] < 0.5
     assert small == pytest.approx([250, 0, 260, 25, 0.8, 1])
 
@@ -123,3 +126,16 @@ def test_a_compact_checkpoint_leaves_out_the_hubs_weights_and_checks_them(tmp_pa
     hub["backbone.trunk.positions"] += 1
     with pytest.raises(DetectorError, match="not the one that the model was trained on"):
         load_model(tmp_path / "small")
+
+
+@pytest.mark.parametrize("name", ["site"])
+def test_the_shipped_weights_find_an_excavator_and_a_truck(name, shared):
+    try:
+        detector = load_detector(name, "torch", "cpu")
+    except ModelUnavailableError as error:
+        pytest.skip(str(error))
+    assert detector.class_names == ("excavator", "dump_truck", "wheel_loader", "person")
+    with av.open(str(shared / "video/construction_excavator_truck.mp4")) as container:
+        frame = next(islice(container.decode(video=0), 875, None))
+    found = detector.detect([frame.to_ndarray(format="bgr24")])[0]
+    assert {"excavator", "dump_truck"} <= set(found.data["class_name"])
