@@ -35,7 +35,7 @@ def rewritten(document: Document, data: dict[str, Any]) -> Document:
 
 
 class _Loader(yaml.BaseLoader):
-    def compose_node(self, parent: Node | None, index: Any) -> Node | None:
+    def compose_node(self, parent: Node | None, index: Any) -> Any:
         """An alias is a value at its own place in the text, so that it is replaced and not its anchor."""
         if not self.check_event(yaml.AliasEvent):
             return super().compose_node(parent, index)
@@ -50,7 +50,7 @@ class _Edits:
         self._edits: list[tuple[int, int, str]] = []
         bare = list(text)
         for token in yaml.scan(text, _Loader):
-            if isinstance(token, yaml.ScalarToken):
+            if isinstance(token, yaml.ScalarToken) and token.start_mark and token.end_mark:
                 start, end = token.start_mark.index, token.end_mark.index
                 bare[start:end] = "x" * (end - start)
         self._bare = "".join(bare)
