@@ -15,7 +15,10 @@ _STEEL = (35, 35, 35)
 class SiteDetector:
     class_names = tuple(COLOURS)
 
+    calls = 0
+
     def detect(self, images):
+        self.calls += len(images)
         return [self._find(image) for image in images]
 
     @staticmethod

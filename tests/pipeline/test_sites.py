@@ -11,6 +11,7 @@ import pytest
 
 import scenewatch
 from tests.footage import write_clip
+from tests.pipeline.engine import crashing
 from tests.pipeline.engine.watching import Watching
 from tests.rendered_site import SiteDetector, body, excavator, filmed, ground, person, truck
 from tests.servers.web_camera import WebCamera
@@ -112,7 +113,7 @@ def test_a_worker_who_comes_near_is_reported_and_the_operator_is_not(tmp_path):
 
     start, end = of(watch(tmp_path, draw, 18, video=True), "proximity")
     assert (start.data["state"], end.data["state"], end.data["other_label"]) == ("start", "end", "excavator")
-    assert end.data["estimated"] and end.data["distance_m"] == pytest.approx(17 / 30 * 1.75, abs=0.3)
+    assert end.data["estimated"] and end.data["distance_m"] == pytest.approx(17 / 30 * 1.5, abs=0.3)
     assert all((tmp_path / "out" / start.data[kind]).stat().st_size for kind in ("snapshot", "clip"))
 
 
@@ -138,10 +139,34 @@ def test_a_restarted_camera_carries_on_with_its_machines_day(tmp_path):
     with WebCamera(tmp_path, rate=8) as camera:
         camera.draw = lambda time_s: filmed(excavator(ground()), time_s)
         for _ in range(2):
-            with Watching(camera.url(), out=tmp_path / "out", detector=SiteDetector(), activity=True) as watching:
+            with Watching(
+                camera.url(), out=tmp_path / "out", detector=SiteDetector(), activity=True
+            ) as watching:
                 watching.wait_for("activity")
             runs.append(watching.events("daily")[-1])
     first, second = runs
     assert second.track_id == first.track_id
     assert second.data["unobserved_s"] > first.data["unobserved_s"]
     assert second.data["idle_s"] > first.data["idle_s"] or second.data["day"] != first.data["day"]
+
+
+def test_a_killed_run_goes_on_to_the_same_record(tmp_path, monkeypatch):
+    def draw(time_s):
+        image = truck(excavator(ground(), swing_s=min(time_s, 7)), 520 - 15 * time_s, 120)
+        return filmed(person(image, 30 + 7 * min(time_s, 9), 190), time_s, 2)
+
+    monkeypatch.setattr(crashing, "ColourDetector", SiteDetector)
+    clip = write_clip(tmp_path / "site.mp4", draw, 16, 5, options={"preset": "ultrafast", "g": "5"})
+    settings = {
+        "activity": True,
+        "safety": True,
+        "incidents": False,
+        "start": "2027-06-01T23:59:52Z",
+        "timezone": "UTC",
+    }
+    whole = crashing.attempt(clip, tmp_path / "whole", every=25, **settings)
+    saved = [number for number, batch in enumerate(whole.batches, 1) if batch.checkpoint]
+    resumed = crashing.attempt(clip, tmp_path / "resumed", after=whole.killed_after(saved[1]), **settings)
+    assert {"activity", "proximity", "daily"} <= {event["type"] for event in whole.events}
+    assert resumed.events == whole.events
+    assert resumed.detections < whole.detections

@@ -3,6 +3,7 @@ import pytest
 import supervision as sv
 
 from trackers.machines.fleet import Fleet
+from trackers.machines.naming import without_people
 
 NAMES = ["excavator", "dump_truck", "wheel_loader"]
 ORANGE, YELLOW, BLUE = (0.1, 0.4, 0.9), (0.1, 0.85, 0.9), (0.8, 0.4, 0.1)
@@ -78,6 +79,11 @@ def test_a_parked_truck_is_not_forgotten_in_the_dark():
         return [] if 10 < time_s < 1900 else [seen(300, "dump_truck", YELLOW)]
 
     assert follow(script, 1910, can_see=lambda time_s: not 10 < time_s < 1900) == ({10: {"dump_truck"}}, {})
+
+
+def test_a_worker_is_no_machine_and_a_machine_taken_for_one_still_is():
+    boxes = sv.Detections(np.array([[0, 0, 20, 40], [100, 0, 300, 150], [400, 0, 440, 90]], float))
+    assert without_people(boxes, boxes[:2]).xyxy[:, 0].tolist() == [100, 400]
 
 
 def test_a_restart_knows_its_machines():

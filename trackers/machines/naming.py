@@ -9,10 +9,20 @@ from trackers.machines.machine import overlap
 from trackers.track import Track
 
 _SAME_MACHINE = 0.6
+_UPRIGHT = 1.2
 _CLEAR_LEAD = 3.0
 """Over the next class, to be shown without waiting. That is about half as high a score again."""
 _UPSET = 1.8
 """Over the label shown, to replace it."""
+
+
+def without_people(machines: sv.Detections, others: sv.Detections) -> sv.Detections:
+    """Less the upright boxes that were also taken for something else: a worker in orange, usually."""
+    upright = np.flatnonzero(np.diff(machines.xyxy[:, 1::2]) > _UPRIGHT * np.diff(machines.xyxy[:, ::2]))
+    mistaken = [
+        row for row in upright if any(overlap(machines.xyxy[row], box)[0] > 0.5 for box in others.xyxy)
+    ]
+    return machines.select(~np.isin(np.arange(len(machines)), mistaken))
 
 
 def vote(track: Track, box: np.ndarray, found: sv.Detections, wanted: Collection[int]) -> None:

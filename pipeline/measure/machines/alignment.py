@@ -25,7 +25,8 @@ def camera_move(before: np.ndarray, after: np.ndarray, objects: np.ndarray, shif
     """The 3x3 map from `after` to `before`, judged outside `objects`. `shift` is a first guess."""
     guess = np.array([[1, 0, -shift[0]], [0, 1, -shift[1]], [0, 0, 1]])
     points = _GRID * after.shape[::-1]
-    inside = ((points[:, None] > objects[:, :2]) & (points[:, None] < objects[:, 2:])).all(axis=2).any(axis=1)
+    within = np.all((points[:, None] > objects[:, :2]) & (points[:, None] < objects[:, 2:]), axis=2)
+    inside = np.any(within, axis=-1)
     points = points[~inside] if (~inside).sum() >= 2 * _LEAST_POINTS else points
     moves = shifts(aligned(before, guess) if shift.any() else before, after, points, 15)
     points, moves = (values[~np.isnan(moves[:, 0])] for values in (points, moves))

@@ -23,6 +23,7 @@ _REACH = 0.15
 """How far beyond its box a machine may move, as a share of the box. Detectors often leave a bucket out."""
 _MARGIN = 0.08
 _LEAST_SPOTS = 6
+_WINDOW = 15
 _RIGID = 0.7
 
 
@@ -71,8 +72,10 @@ def _speed(stir: Stir, box: np.ndarray, clear: np.ndarray, kind: Kind) -> float:
     spots = spots[clear[tuple((spots[:, ::-1] // CELL).astype(int).T)]]
     if len(spots) < _LEAST_SPOTS:
         return 0.0
-    velocities = shifts(stir.before, stir.after, spots, 11) / size / stir.step_s
-    found = ~np.isnan(velocities[:, 0])
+    moves = shifts(stir.before, stir.after, spots, _WINDOW)
+    # Ground that has just been uncovered matches nothing, and does not lead back to where it is.
+    found = np.hypot(*(moves + shifts(stir.after, stir.before, spots - np.nan_to_num(moves), _WINDOW)).T) < 1
+    velocities = moves / size / stir.step_s
     velocities, (across, down) = velocities[found], ((spots[found] - box[:2]) / (box[2:] - box[:2])).T
     speeds, low = np.hypot(*velocities.T), (down > 0.5) & (down < 0.92) & (abs(across - 0.5) < 0.4)
     if low.sum() < _LEAST_SPOTS / 2:

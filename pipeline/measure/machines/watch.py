@@ -16,6 +16,7 @@ from pipeline.rules.protocol import Scene
 from trackers.machines.fleet import Fleet
 from trackers.machines.kinds import kind_of
 from trackers.machines.machine import Machine
+from trackers.machines.naming import without_people
 from trackers.tracker import Tracker, in_picture
 
 _EVERY_S = 0.3
@@ -64,7 +65,7 @@ class MachineWatch:
         is_machine = np.isin(np.asarray(found.class_id), self._class_ids)
         rest = found.select(~is_machine)
         tracker.next_id = self._fleet.update(
-            look.time_s, found.select(is_machine), look.offset, tracker.next_id
+            look.time_s, without_people(found.select(is_machine), rest), look.offset, tracker.next_id
         )
         if not self._fleet.in_view:
             self._forget_pictures()

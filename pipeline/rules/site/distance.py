@@ -13,9 +13,9 @@ _DEPTH_M = 2.5, 7.0
 """A box shows a machine's width but not its depth. One that looks narrow is seen end on."""
 _FOOTPRINT_SHARE = 0.4
 """Of the box's height, where there is no calibration."""
-_FORESHORTENING = 2.0
-"""Of the ground, for a camera that looks down at 30 degrees."""
-_LOWEST_MACHINE_M = 1.9
+_TILT = math.radians(30)
+"""How steeply a camera is taken to look down, which foreshortens both people and the ground."""
+_LOWEST_MACHINE_M = 1.7
 
 
 def measured_m(ground: Ground, person: Box, machine: Box) -> float | None:
@@ -38,9 +38,9 @@ def measured_m(ground: Ground, person: Box, machine: Box) -> float | None:
 def estimated_m(person: Box, height_px: float, height_m: float, machine: Box, size: tuple[int, int]) -> float:
     """With the person, `height_px` tall when upright, as the yardstick."""
     left, top, right, bottom = machine
-    (x, y), scale = foot_of(person), height_m / max(height_px, 1.0)
+    (x, y), scale = foot_of(person), height_m * math.cos(_TILT) / max(height_px, 1.0)
     across_m = scale * max(0.0, left - x, x - right)
-    along_m = scale * _FORESHORTENING * max(0.0, y - bottom, bottom - _FOOTPRINT_SHARE * (bottom - top) - y)
+    along_m = scale / math.sin(_TILT) * max(0.0, y - bottom, bottom - _FOOTPRINT_SHARE * (bottom - top) - y)
     cut = cut_sides(machine, size)
     if not (cut[1] or cut[3]):
         # Someone who looks taller than the machine is well in front of it, wherever their feet show.

@@ -10,8 +10,8 @@ from pipeline.rules.site.activity import Machine
 
 _UPRIGHT = 1.7
 """Height over width. Less is all that a cab's window shows."""
-_GROUND_SHARE = 0.2
-"""Of a machine's height. No seat is this low."""
+_GROUND_SHARE, _UPRIGHT_GROUND_SHARE = 0.2, 0.4
+"""Of a machine's height. No seat is as low as the first, and nobody stands in a cab."""
 _OUTSIDE_S = 0.5
 _BOARDED_S = 2.0
 _HIDDEN_MACHINE_S = 30.0
@@ -56,12 +56,11 @@ class People:
 
 
 def _observe(person: Person, box: Box, elapsed_s: float, machines: Iterable[Box]) -> None:
-    width, height = box[2] - box[0], box[3] - box[1]
     person.box = box
-    person.height_px = max(height, person.height_px * math.exp(-elapsed_s / _HEIGHT_MEMORY_S))
+    person.height_px = max(box[3] - box[1], person.height_px * math.exp(-elapsed_s / _HEIGHT_MEMORY_S))
     if not any(_may_be_aboard(box, machine) for machine in machines):
         person.outside_s, person.seated_s = person.outside_s + elapsed_s, 0.0
-    elif height > _UPRIGHT * width and person.on_foot:  # Walked in under the arm, or behind the machine.
+    elif _is_upright(box) and person.on_foot:  # Walked in under the arm, or behind the machine.
         person.seated_s = 0.0
     else:
         person.seated_s += elapsed_s
@@ -69,9 +68,14 @@ def _observe(person: Person, box: Box, elapsed_s: float, machines: Iterable[Box]
             person.outside_s = 0.0
 
 
+def _is_upright(box: Box) -> bool:
+    return box[3] - box[1] > _UPRIGHT * (box[2] - box[0])
+
+
 def _may_be_aboard(person: Box, machine: Box) -> bool:
     left, top, right, bottom = machine
     x, y = foot_of(person)
     if covered_share(machine, person) > 0.4 and covered_share(person, machine) > 0.7:
         return True  # The machine itself, taken for a person.
-    return left < x < right and top < y < bottom - _GROUND_SHARE * (bottom - top)
+    ground_share = _UPRIGHT_GROUND_SHARE if _is_upright(person) else _GROUND_SHARE
+    return left < x < right and top < y < bottom - ground_share * (bottom - top)

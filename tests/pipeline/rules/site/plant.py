@@ -28,7 +28,7 @@ def plant(until_s, doing="working", from_s=0, **traits):
 
 
 def worker(*waypoints, height=70, **traits):
-    """Waypoints are of the feet. At this height, 40 pixels are a metre."""
+    """Waypoints are of the feet. At this height, 46 pixels are a metre."""
     return Actor([(t, x, y - height / 2) for t, x, y in waypoints], "person", (24, height), **traits)
 
 

@@ -17,7 +17,7 @@ def near_misses(*actors, seconds=30, **options):
 
 def test_one_encounter_has_its_least_distance():
     [end] = near_misses(plant(30), worker(*THERE_AND_BACK))
-    assert (end["distance_m"], end["estimated"], end["other_track_id"]) == (1.5, True, 1)
+    assert (end["distance_m"], end["estimated"], end["other_track_id"]) == (1.3, True, 1)
     assert end["least_at_s"] == pytest.approx(10, abs=0.3)
     assert "interrupted" not in end
 
@@ -35,8 +35,8 @@ def test_an_idle_machine_is_no_hazard():
 
 
 def test_hovering_at_the_limit_and_changing_id_make_one_encounter():
-    hovering = [(time_s, 712 + 16 * (time_s // 2 % 2), 560) for time_s in range(0, 15, 2)]
-    [end] = near_misses(plant(30), worker(*hovering), worker((15, 715, 560), (30, 715, 560)))
+    hovering = [(time_s, 730 + 16 * (time_s // 2 % 2), 560) for time_s in range(0, 15, 2)]
+    [end] = near_misses(plant(30), worker(*hovering), worker((15, 735, 560), (30, 735, 560)))
     assert end["interrupted"] and end["duration_s"] > 28
 
 
@@ -58,9 +58,12 @@ def test_who_is_not_a_near_miss(someone):
     assert not near_misses(plant(30), someone)
 
 
-def test_walking_in_under_the_arm_is_not_boarding():
-    [end] = near_misses(plant(30), worker((0, 900, 530), (10, 560, 530), (30, 560, 530)))
-    assert end["distance_m"] == 0 and end["duration_s"] > 20
+@pytest.mark.parametrize(
+    "path", [[(0, 900, 505), (10, 560, 505), (30, 560, 505)], [(0, 560, 520), (30, 560, 520)]]
+)
+def test_being_under_the_arm_is_not_being_aboard(path):
+    [end] = near_misses(plant(30), worker(*path))
+    assert end["distance_m"] < 0.5 and end["duration_s"] > 20
 
 
 def test_a_zone_forbids_only_its_classes():
