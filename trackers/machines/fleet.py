@@ -10,14 +10,12 @@ from trackers import evidence
 from trackers.machines.identity import likelihood, paired
 from trackers.machines.kinds import Kind, kind_of
 from trackers.machines.machine import Machine
-from trackers.machines.naming import is_decided, vote
+from trackers.machines.naming import is_named, vote
 from trackers.sightings import Sightings
 from trackers.track import EndedTrack, Point
 
 _PROOF = 0.6
 _PROOF_HITS = 3
-_NAMING_S = 3.0
-"""How long to wait for a better view of a machine that could be of two kinds."""
 _SHORT_SCENE = 8
 _COAST_S = 4.0
 _TRAVELLING_COAST_S = 0.6
@@ -83,8 +81,7 @@ class Fleet:
             machine.note_edges(offset, self._size)
             if machine.track.hits == 1:
                 machine.came_by_edge = bool(self._updates and machine.edges.any())
-            if not machine.anchored:
-                vote(machine.track, seen.boxes[row], detections, self._wanted)
+            vote(machine.track, machine.box, detections, self._wanted)
             if not machine.track.confirmed:
                 machine.track.weigh(float(gains[row]), bool(seen.echo[row]))
                 self.newcomer |= machine.track.hits < _PROOF_HITS and gains[row] > 0 and not seen.echo[row]
@@ -126,7 +123,7 @@ class Fleet:
                 track.hits == self._updates <= _SHORT_SCENE
                 and track.total_score >= track.hits * self._confidence
             )
-            if throughout and (is_decided(track) or not cut):
+            if throughout and (is_named(machine) or not cut):
                 next_id = self._confirm(machine, next_id)
             if track.confirmed:
                 machine.lost_travelling = machine.movement.travelling
@@ -176,7 +173,7 @@ class Fleet:
             return False
         if machine.movement.resting:  # Then waiting brings no better view.
             return track.total_score >= _SURE * self._confidence * track.hits
-        return is_decided(track) or machine.seen_s - machine.entered_s > _NAMING_S
+        return is_named(machine)
 
     def _confirm(self, machine: Machine, next_id: int) -> int:
         track = machine.track

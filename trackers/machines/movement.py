@@ -20,6 +20,11 @@ class Movement:
         return any(speed > TRAVELLING for _, _, speed in list(self.samples)[-3:])
 
     @property
+    def driving(self) -> bool:
+        """Surer than `travelling`, which one sample can cause."""
+        return len(self.samples) > 1 and all(speed > TRAVELLING for _, _, speed in list(self.samples)[-3:])
+
+    @property
     def resting(self) -> bool:
         return bool(self.samples) and not any(moved == 1 for _, moved, _ in list(self.samples)[-3:])
 

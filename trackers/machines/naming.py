@@ -5,10 +5,11 @@ from collections.abc import Collection
 import numpy as np
 import supervision as sv
 
-from trackers.machines.machine import overlap
+from trackers.machines.machine import Machine, overlap
 from trackers.track import Track
 
 _SAME_MACHINE = 0.6
+_NAMING_S = 2.2
 _UPRIGHT = 1.2
 _CLEAR_LEAD = 3.0
 """Over the next class, to be shown without waiting. That is about half as high a score again."""
@@ -43,6 +44,8 @@ def vote(track: Track, box: np.ndarray, found: sv.Detections, wanted: Collection
         track.label_id = track.class_id
 
 
-def is_decided(track: Track) -> bool:
-    first, second, *_ = sorted([*track.votes.values(), 0.0, 0.0], reverse=True)
-    return first > _CLEAR_LEAD * second
+def is_named(machine: Machine) -> bool:
+    """One that works where it stands soon shows another side, so only one that drives by is named early."""
+    first, second, *_ = sorted([*machine.track.votes.values(), 0.0, 0.0], reverse=True)
+    early = first > _CLEAR_LEAD * second and machine.movement.driving
+    return early or machine.seen_s - machine.entered_s > _NAMING_S

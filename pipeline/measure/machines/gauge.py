@@ -65,7 +65,7 @@ def _speed(stir: Stir, box: np.ndarray, clear: np.ndarray, kind: Kind) -> float:
     """That of its lower part, since an arm or a tipping body says nothing about travel."""
     left, top, right, bottom = np.maximum(box, 0).astype(int)
     crop, size = stir.after[top:bottom, left:right], math.sqrt(area(box))
-    corners = cv2.goodFeaturesToTrack(crop, 80, 0.1, max(2, size / 16)) if min(crop.shape) > 8 else None
+    corners = cv2.goodFeaturesToTrack(crop, 80, 0.05, max(2, size / 16)) if min(crop.shape) > 8 else None
     if corners is None:
         return 0.0
     spots = corners.reshape(-1, 2) + np.array([left, top])

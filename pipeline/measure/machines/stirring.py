@@ -16,7 +16,7 @@ _SLOW_S = 1.5
 @dataclass(frozen=True)
 class Stir:
     before: np.ndarray
-    """Laid over `after`."""
+    """Laid over `after`. Both are grey, since fine structure alone cannot be followed far."""
     after: np.ndarray
     step_s: float
     changed: np.ndarray
@@ -59,7 +59,7 @@ class Stirring:
                 changed, moved = (changed, moved) | (slow & _covered(first.move, shape))
             for earlier in history:
                 earlier.stirred |= near
-            stir = Stir(before.detail, relief.detail, time_s - last.time_s, changed, moved)
+            stir = Stir(before.grey, relief.grey, time_s - last.time_s, changed, moved)
         history.append(_Earlier(time_s, relief, np.eye(3), np.zeros(np.array(shape) // CELL, bool)))
         return stir
 
