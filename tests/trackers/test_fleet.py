@@ -23,11 +23,12 @@ def follow(script, seconds, fleet=None, can_see=lambda time_s: True):
             boxes.reshape(-1, 4).astype(float), confidence=scores, class_id=class_ids.astype(int),
             data={"appearance": colours.reshape(-1, 12)},
         )  # fmt: skip
-        next_id = fleet.update(time_s, found, np.zeros(2), next_id)
+        fleet.update(time_s, found, np.zeros(2))
         for machine in fleet.in_view:
             machine.disturbance = machine.misses
             moved = not machine.misses and before is not None and machine.box.tolist() not in before
             machine.movement.add(time_s, float(moved), 0.2 * moved)
+        next_id = fleet.prove(next_id)
         fleet.expire(time_s)
         before = boxes.tolist()
         shown, over = fleet.release(time_s - 3, can_see(time_s))

@@ -60,8 +60,8 @@ class Fleet:
             track.track_id, track.shown_until_s, track.votes = track_id, -math.inf, {track.class_id: 1.0}
             self._lost.append(machine)
 
-    def update(self, time_s: float, detections: sv.Detections, offset: np.ndarray, next_id: int) -> int:
-        """Take one frame's machines, in the picture steadied by `offset`. Returns the next free id."""
+    def update(self, time_s: float, detections: sv.Detections, offset: np.ndarray) -> None:
+        """Take one frame's machines, in the picture steadied by `offset`."""
         seen = Sightings.of(detections, self._confidence)
         step_s = None if self._updated_s is None else time_s - self._updated_s
         owners = {row: self.in_view[index] for index, row in paired(self.in_view, seen)}
@@ -85,10 +85,13 @@ class Fleet:
             if not machine.track.confirmed:
                 machine.track.weigh(float(gains[row]), bool(seen.echo[row]))
                 self.newcomer |= machine.track.hits < _PROOF_HITS and gains[row] > 0 and not seen.echo[row]
-        for machine in owners.values():
-            if not machine.track.confirmed and self._is_proven(machine):
-                next_id = self._confirm(machine, next_id)
         self._updated_s, self._updates = time_s, self._updates + 1
+
+    def prove(self, next_id: int) -> int:
+        """After an update, and once the machines' movement is measured. Returns the next free id."""
+        for machine in list(self.in_view):
+            if not (machine.track.confirmed or machine.misses) and self._is_proven(machine):
+                next_id = self._confirm(machine, next_id)
         return next_id
 
     def expire(self, time_s: float) -> None:

@@ -11,7 +11,7 @@ from trackers.track import Track
 _SAME_COLOUR = 0.2
 """The difference of colour, from 0 to 1, that one machine shows from two sides."""
 _COLOUR_MEMORY_S = 20.0
-_HEADING_MEMORY_S = 1.5
+_HEADING_MEMORY_S = 1.0
 _PLACE_SHARE = 0.1
 _DISTURBED = 0.15
 _NEAR_EDGE = 0.25
@@ -69,6 +69,11 @@ class Machine:
         return self.slips >= _SLIPS
 
     @property
+    def drift(self) -> np.ndarray:
+        """The recent velocity of its box, in its own sizes a second."""
+        return self.heading / math.sqrt(area(self.box))
+
+    @property
     def drove_off(self) -> bool:
         return self.lost_travelling and bool((np.r_[-self.heading, self.heading][self.edges] > 0).any())
 
@@ -80,7 +85,9 @@ class Machine:
         # Cameras cannot wait for the next sighting, so their boxes run on.
         velocity = step / elapsed_s if self.movement.travelling and elapsed_s else np.zeros(2)
         self.track.observe([time_s, *box.tolist(), score], velocity.tolist())
-        self.heading = self.heading * math.exp(-elapsed_s / _HEADING_MEMORY_S) + step
+        if elapsed_s:
+            fresh = 1 - math.exp(-elapsed_s / _HEADING_MEMORY_S)
+            self.heading = self.heading + fresh * (step / elapsed_s - self.heading)
         share = max(1 / self.track.hits, 1 - math.exp((self.detected_s - time_s) / _COLOUR_MEMORY_S))
         self.colours = colours if self.colours is None else self.colours + share * (colours - self.colours)
         self.place = self.place + (max(share, _PLACE_SHARE) if self.movement.resting else 1) * (

@@ -32,7 +32,7 @@ class Movement:
         self.samples.append((time_s, moved, speed))
 
     def around(self, until_s: float) -> tuple[float, float]:
-        """The share of the window in which it moved, and its median speed. Times must rise."""
+        """The share of the window in which it moved, and its median speed then. Times must rise."""
         samples, from_s = self.samples, until_s - WINDOW_S
         while len(samples) > 3 and samples[1][0] <= from_s:
             samples.popleft()
@@ -45,8 +45,9 @@ class Movement:
         measured_s = sum(seconds for _, _, seconds in spans)
         if measured_s < WINDOW_S / 3:
             return math.nan, math.nan
-        slower_s = 0.0
-        for speed, _, seconds in sorted(spans):  # noqa: B007
-            if (slower_s := slower_s + seconds) > measured_s / 2:
-                break
-        return sum(moved * seconds for _, moved, seconds in spans) / measured_s, speed
+        moving = sorted((speed, seconds) for speed, moved, seconds in spans if moved)
+        moving_s, slower_s = sum(seconds for _, seconds in moving), 0.0
+        for speed, seconds in moving:
+            if (slower_s := slower_s + seconds) > moving_s / 2:
+                return moving_s / measured_s, speed
+        return 0.0, 0.0

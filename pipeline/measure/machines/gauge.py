@@ -40,9 +40,18 @@ def cells_of(boxes: Sequence[np.ndarray], shape: tuple[int, ...], margin: float 
 
 
 def gauged(
-    stir: Stir, passers: Passers, box: np.ndarray, others: Sequence[np.ndarray], kind: Kind, new: bool
+    stir: Stir,
+    passers: Passers,
+    box: np.ndarray,
+    others: Sequence[np.ndarray],
+    kind: Kind,
+    new: bool,
+    drift: np.ndarray,
 ) -> tuple[float, float]:
-    """1 if it moved, 0 if not, and NaN if it was covered; and its speed, in its own sizes a second."""
+    """1 if it moved, 0 if not, and NaN if it was covered; and its speed, in its own sizes a second.
+
+    `drift` is how its box has moved lately, in the same unit.
+    """
     shape = stir.changed.shape
     # One that stands wholly within the box of a larger one is measured all the same.
     others = [other for other in others if area(other) < area(box) or overlap(box, other)[1] < _ENCLOSED]
@@ -53,7 +62,7 @@ def gauged(
     if (own & (near if kind is Kind.STANDING else whole)).sum() > _MOVED[kind] * max(
         clear.sum(), _LEAST_CLEAR * whole.sum()
     ):
-        return 1.0, _speed(stir, box, clear, kind)
+        return 1.0, _speed(stir, box, clear, kind, drift)
     # Any part of a machine may be at work, but a truck is still if some of it is.
     covered = (whole & stir.moved & ~own).sum() > (
         _TRUCK_COVERED if kind is Kind.TRUCK else _COVERED
@@ -61,7 +70,7 @@ def gauged(
     return (math.nan, math.nan) if covered else (0.0, 0.0)
 
 
-def _speed(stir: Stir, box: np.ndarray, clear: np.ndarray, kind: Kind) -> float:
+def _speed(stir: Stir, box: np.ndarray, clear: np.ndarray, kind: Kind, drift: np.ndarray) -> float:
     """That of its lower part, since an arm or a tipping body says nothing about travel."""
     left, top, right, bottom = np.maximum(box, 0).astype(int)
     crop, size = stir.after[top:bottom, left:right], math.sqrt(area(box))
@@ -90,4 +99,6 @@ def _speed(stir: Stir, box: np.ndarray, clear: np.ndarray, kind: Kind) -> float:
     along = np.hypot(*(velocities - usual).T) < 0.25 * np.hypot(*usual)
     if along.sum() < _RIGID * moving.sum() or along[low].mean() < 0.3:
         return 0.0
-    return float(np.hypot(*usual)) if down[along].min() < 0.3 and down[along].max() > 0.85 else 0.0
+    # A thin boom cannot always be followed. Then the box, which it carries along, speaks for it.
+    with_boom = down[along].min() < 0.3 or np.hypot(*(drift - usual)) < 0.5 * np.hypot(*usual)
+    return float(np.hypot(*usual)) if with_boom and down[along].max() > 0.85 else 0.0

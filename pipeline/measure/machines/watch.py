@@ -64,13 +64,12 @@ class MachineWatch:
         """Take the machines out of what was `found`, and return the rest. `tracker` gives the ids."""
         is_machine = np.isin(np.asarray(found.class_id), self._class_ids)
         rest = found.select(~is_machine)
-        tracker.next_id = self._fleet.update(
-            look.time_s, without_people(found.select(is_machine), rest), look.offset, tracker.next_id
-        )
+        self._fleet.update(look.time_s, without_people(found.select(is_machine), rest), look.offset)
         if not self._fleet.in_view:
             self._forget_pictures()
         elif look.time_s - self._measured_s >= _EVERY_S:
             self._measure(look, relief_of(image), rest.xyxy[np.asarray(rest.confidence) > self._confidence])
+        tracker.next_id = self._fleet.prove(tracker.next_id)
         self._fleet.expire(look.time_s)
         return rest
 
@@ -142,7 +141,9 @@ class MachineWatch:
                 or look.time_s - machine.entered_s < _NEW_S
                 or machine.has_slipped
             )
-            measures = gauged(stir, self._passers[machine], box, [*neighbours, *passing], kind, new)
+            measures = gauged(
+                stir, self._passers[machine], box, [*neighbours, *passing], kind, new, machine.drift
+            )
             machine.movement.add(look.time_s - min(stir.step_s, _LONGEST_STEP_S), *measures)
             cells = cells_of([box], shape)
             machine.passed = bool(stir.moved[cells_of([box], shape, _BESIDE)].sum() > _PASSED * cells.sum())

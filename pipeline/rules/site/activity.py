@@ -74,10 +74,12 @@ class Activity:
     def _apparent(self, machine: Machine, scene: Scene, motion: float, travel: float) -> str | None:
         if motion < _QUIET:
             return "idle"
+        if motion <= _BUSY:
+            return machine.next_state or machine.state
         if travel > (TRAVELLING / 2 if machine.state == "travelling" else TRAVELLING):
             shuttling = kind_of(machine.label) is Kind.MOBILE and _shuttles(machine, scene)
             return "working" if shuttling else "travelling"
-        return "working" if motion > _BUSY else machine.next_state or machine.state
+        return "working"
 
     def _offer(self, machine: Machine, state: str | None, now: float) -> Iterator[Event]:
         machine.measured_s = now
