@@ -45,9 +45,8 @@ class Timesheet:
         """As a restart finds it: nothing is known of the time since its last stretch."""
         visiting = {zone: Visit(**_with_instants(visit)) for zone, visit in data["visiting"].items()}
         state = AWAY if data["state"] == AWAY else UNOBSERVED
-        return cls(
-            **_with_instants(data) | {"visiting": visiting, "state": state, "seconds": dict(data["seconds"])}
-        )
+        changed: dict[str, Any] = {"visiting": visiting, "state": state, "seconds": dict(data["seconds"])}
+        return cls(**_with_instants(data) | changed)
 
     def to_data(self) -> dict[str, Any]:
         return asdict(self)
