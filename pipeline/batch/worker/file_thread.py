@@ -107,6 +107,8 @@ class FileThread(threading.Thread):
         return model
 
     def _analyse(self, job: Job, outputs: list[str], scratch: ExitStack) -> None:
+        file, length_s, segment = job.location, self._task.length_s, -1
+
         def new_folder() -> Path:
             return Path(scratch.enter_context(tempfile.TemporaryDirectory(prefix="scenewatch-")))
 
@@ -120,7 +122,6 @@ class FileThread(threading.Thread):
             segment = message.record.segments if isinstance(message, Batch) else segment
             self._post(message if self._task.every_result else _with_few_results(message), sure)
 
-        file, length_s, segment = job.location, self._task.length_s, -1
         assert not isinstance(file, Address)
         path = file.download(new_folder()) if isinstance(file, StoredObject) else file
         self._is_reading, began_at = True, time.monotonic()
