@@ -37,7 +37,7 @@ class Blueprint:
     def info(self) -> ModelInfo:
         if isinstance(self.switches, RcnnSwitches):
             long_side = round(self.size * 1333 / 800)
-            return ModelInfo(self.class_names, long_side, short_side=self.size, nms_iou=0.5, confidence=0.5)
+            return ModelInfo(self.class_names, long_side, short_side=self.size, nms_iou=0.5, confidence=0.8)
         if isinstance(self.switches, SiteSwitches):
             stride = self.switches.stride
             return ModelInfo(

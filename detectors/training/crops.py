@@ -79,8 +79,9 @@ class Cropper:
         if row is not None:
             box = picture.labels[row]
             ends = np.sort([box[2:4] - window, box[:2]], axis=0).clip(0, extent - window)
-        left, top = rng.uniform(*ends).round().astype(int).tolist()
-        image, labels = compose(*window.tolist(), [(_cut_ignored(picture, left, top, window), -left, -top)])
+        left, top = np.round(rng.uniform(ends[0], ends[1])).astype(int).tolist()
+        width, height = window.tolist()
+        image, labels = compose(width, height, [(_cut_ignored(picture, left, top, window), -left, -top)])
         if rng.random() < strength * self._recipe.blur:
             image = _blurred(image, rng.uniform(1.3, 2.5))
         return Labelled(self._augmenter.recolour(image, strength, rng), labels)

@@ -56,7 +56,7 @@ class Closeups:
         self._most_zoom = min(_MOST_ZOOM, _MOST_BEYOND_SOURCE * self._detail)
         self._columns = max(1, max(image) // _PATCH)
         self._cell = np.array([max(image) // self._columns, _PATCH])
-        self._people = np.empty((0, 4))
+        self._people: np.ndarray = np.empty((0, 4))
         self._earlier: np.ndarray | None = None
         self._resting: list[tuple[int, np.ndarray]] = []
         self._asked = 0

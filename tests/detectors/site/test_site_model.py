@@ -128,7 +128,7 @@ def test_a_compact_checkpoint_leaves_out_the_hubs_weights_and_checks_them(tmp_pa
         load_model(tmp_path / "small")
 
 
-@pytest.mark.parametrize("name", ["site"])
+@pytest.mark.parametrize("name", ["site", "at-ffrcnn"])
 def test_the_shipped_weights_find_an_excavator_and_a_truck(name, shared):
     try:
         detector = load_detector(name, "torch", "cpu")
