@@ -121,9 +121,8 @@ class Learner:
         plan, device = self._plan, self._team.device
         with torch.autocast(device.type, self.dtype, enabled=self.dtype != torch.float32):
             terms = losses()
-        loss = torch.stack(
-            [plan.recipe.loss_gains.get(name, 1.0) * term for name, term in terms.items()]
-        ).sum()
+        gains = {str(name): gain for name, gain in plan.recipe.loss_gains.items()}
+        loss = torch.stack([gains.get(name, 1.0) * term for name, term in terms.items()]).sum()
         self._scaler.scale(
             loss * (plan.batch if plan.recipe.sum_over_batch else 1 / plan.passes_per_step)
         ).backward()
