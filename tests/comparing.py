@@ -33,12 +33,15 @@ def differences(out, other):
 
 
 def _tracks(history):
-    """Where one part ends and the next begins depends on the checkpoints."""
+    """Parts begin and end wherever the checkpoints were. In an overlap, the later holds."""
     rows = []
     for _, path in history.parts(FRAMES):
         part = StoredPart(path)
+        first = part.frames()["frame"][0]
+        rows = [(frame, row) for frame, row in rows if frame < first]
         for table in (part.frames(), part.boxes()):
-            rows += zip(*(table[name].tolist() for name in sorted(table)), strict=True)
+            values = zip(*(table[name].tolist() for name in sorted(table)), strict=True)
+            rows += zip(table["frame"].tolist(), values, strict=True)
     return sorted(rows)
 
 

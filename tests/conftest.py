@@ -10,6 +10,9 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parent.parent
 # Converted models are kept between test runs, but apart from the user's own.
 os.environ.setdefault("SCENEWATCH_CACHE", str(ROOT / ".cache/tests"))
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # Each core has a test of its own, and torch's threads would spin while they wait for one another.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session")

@@ -35,7 +35,14 @@ def test_a_files_events_match_the_published_schema(tmp_path):
     source = {"input": write_clip(tmp_path / "a.mp4"), "start": "2027-01-03T08:00:00+01:00"}
     scenewatch.run(source, detector=ColourDetector(), out=tmp_path / "out", video=False, **RULES).wait()
     events = valid_events(tmp_path / "out")
-    assert {e["type"] for e in events} == {"track", "crossing", "zone_enter", "zone_exit", "dwell"}
+    assert {e["type"] for e in events} == {
+        "visibility",
+        "track",
+        "crossing",
+        "zone_enter",
+        "zone_exit",
+        "dwell",
+    }
     assert all(list(e) == SCHEMA["required"] for e in events)
     assert not any(VALIDATOR.is_valid(e | {"data": {}}) for e in events)
 

@@ -153,11 +153,13 @@ def test_no_secret_reaches_any_output_whether_it_is_refused_or_accepted(tmp_path
                 refused += next(process.stderr)
             wait_until(lambda: process.terminate() or process.poll() is not None)
             refused += process.stderr.read() + process.stdout.read()
-        after_refusal = [file.read_bytes() for file in out.iterdir()]
+        after_refusal = [file.read_bytes() for file in out.rglob("*") if file.is_file()]
         receiver.status = lambda _: 200
         status, *accepted = finished("deliver", out, PASSWORD="SECRET-@/#")
     assert (process.returncode, status) == (1, 0)
     assert broker.events(topic) == receiver.accepted() == [json.loads(body) for body in stored(out)]
     assert receiver.posts[-1].headers["X-Token"] == "SECRET-@/#"
     assert "SECRET" not in refused + "".join(accepted)
-    assert b"SECRET" not in b"".join([*after_refusal, *(file.read_bytes() for file in out.iterdir())])
+    assert b"SECRET" not in b"".join(
+        after_refusal + [file.read_bytes() for file in out.rglob("*") if file.is_file()]
+    )
