@@ -1,5 +1,6 @@
 """A YAML file as plain data, remembering the line of every key."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ MAX_BYTES = 2_000_000
 MAX_VALUES = 500_000
 MAX_DEPTH = 20
 Place = tuple[str | int, ...]
+_PASTED_SPACE = re.compile(rb"(?m)^[ -]*[\w-]+:\xc2\xa0")
+"""As text copied from a web page has. YAML would take the whole line for one value."""
 _NOTHING = ("", "~", "null", "Null", "NULL")
 
 
@@ -30,9 +33,13 @@ class Document:
                     f"{path} is over {MAX_BYTES // 10**6} MB, too large for a config. Give a YAML file."
                 )
             self.content = content
+            if pasted := _PASTED_SPACE.search(content):
+                line = content.count(b"\n", 0, pasted.end()) + 1
+                raise UsageError(f"{path}:{line}: a no-break space follows the key. Type a plain space.")
             root = yaml.compose(content, yaml.BaseLoader)
         except OSError as error:
-            raise UsageError(f"Cannot read the config {path}: {error.strerror}. Check the path.") from error
+            remedy = "Check the path, or write one with `scenewatch init`."
+            raise UsageError(f"Cannot read the config {path}: {error.strerror}. {remedy}") from error
         except yaml.MarkedYAMLError as error:
             # The error's own text quotes the line, which may hold a password.
             line = error.problem_mark.line + 1 if error.problem_mark else 1

@@ -160,3 +160,9 @@ def test_a_given_source_finds_its_entry_without_its_login_and_by_any_path(tmp_pa
     assert [(source.input, source.name) for source in sources] == [
         *zip(given, ["north", "one", None], strict=True)
     ]
+
+
+def test_a_pasted_no_break_space_is_named(tmp_path):
+    (config := tmp_path / "site.yaml").write_text("traffic:\n  interval_s:\u00a060\n", encoding="utf-8")
+    with pytest.raises(UsageError, match=r"site\.yaml:2: a no-break space"):
+        load_settings(config)
