@@ -23,6 +23,8 @@ def main() -> None:
     figure = Figure((7.5, 4.2), layout="constrained")
     axes = figure.subplots()
     for title, speed, score, colour in points:
+        if speed not in speeds or score not in scores:
+            continue
         place = speeds[speed], scores[score]
         axes.scatter(*place, s=55, color=colour, zorder=2)
         axes.annotate(title, place, (0, 9), textcoords="offset points", ha="center", color=colour)

@@ -77,7 +77,8 @@ def test_every_command_is_one_that_the_program_takes():
 
 
 def test_every_config_example_loads(tmp_path, monkeypatch):
-    examples = [example for page in PAGES for example in blocks(page, "yaml")]
+    pages = [page for page in PAGES if page.name != "training.md"]  # Its examples are recipes.
+    examples = [example for page in pages for example in blocks(page, "yaml")]
     for example in examples:
         for variable in re.findall(r"\$\{(\w+)\}", example):
             monkeypatch.setenv(variable, "secret")
