@@ -12,7 +12,7 @@ import torch
 from detectors.errors import DetectorError
 from detectors.network import ModelInfo, Network
 from detectors.runtimes.openvino_convert import convert
-from detectors.runtimes.openvino_import import import_openvino
+from detectors.runtimes.openvino_import import import_openvino, openvino_core
 
 Size = tuple[int, int]
 
@@ -104,7 +104,7 @@ def verify(network: Network, size: Size | None, path: Path) -> Agreement:
     with torch.no_grad():
         expected = network.module(torch.from_numpy(image))[0].numpy()
     try:
-        compiled = import_openvino().Core().compile_model(path, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+        compiled = openvino_core().compile_model(path, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
         actual = compiled(image)[0][0]
     except RuntimeError as error:
         raise _unsupported(path.name, error) from error

@@ -131,9 +131,9 @@ def _runtime() -> str:
         import torch
 
         return f"torch in f16 on {torch.cuda.get_device_name(device)}"
-    from detectors.runtimes.openvino_runtime import openvino, usual_precisions
+    from detectors.runtimes.openvino_runtime import usual_precisions
 
-    *faster, floats = usual_precisions(openvino.Core())
+    *faster, floats = usual_precisions()
     precision = f"int8 for YOLO models that pass its check, otherwise {floats}" if faster else floats
     gpu = "" if not shutil.which("nvidia-smi") else " An NVIDIA driver is here, but torch finds no GPU."
     return f"OpenVINO on {usable_cores()} CPU cores, in {precision}.{gpu}"

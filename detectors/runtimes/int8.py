@@ -13,7 +13,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from detectors.runtimes.openvino_import import import_openvino
+from detectors.runtimes.openvino_import import openvino_core
 
 _WIDTH, _HEIGHT = 640, 384
 _LEAST_CANDIDATES = 200
@@ -23,8 +23,7 @@ _MOST_BOX_ERROR = 0.02
 
 
 def quantised(graph_path: Path, confidence: float) -> Any | None:
-    openvino = import_openvino()
-    core = openvino.Core()
+    core = openvino_core()
     checks = _views(8, seed=1)
 
     def candidates(graph: Any) -> np.ndarray:

@@ -16,7 +16,7 @@ from detectors.errors import DetectorError
 from detectors.network import ModelInfo
 from detectors.runtimes.base import MAX_DETECTIONS, PAD_GREY, NetworkDetector, Padding
 from detectors.runtimes.openvino_cache import ConvertedModel
-from detectors.runtimes.openvino_import import import_openvino
+from detectors.runtimes.openvino_import import import_openvino, openvino_core
 
 openvino = import_openvino()
 
@@ -32,9 +32,9 @@ def _int8_is_faster() -> bool:
     return platform.machine().lower() in ("x86_64", "amd64") and "AVX512_SPR" not in _cpu_features()
 
 
-def usual_precisions(core: Any) -> list[str]:
+def usual_precisions() -> list[str]:
     """What suits this CPU, fastest first. The last is a kind of float."""
-    has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    has_bf16 = "BF16" in openvino_core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
     return ["int8"] * _int8_is_faster() + ["bf16" if has_bf16 else "f32"]
 
 
@@ -44,8 +44,8 @@ class OpenVinoDetector(NetworkDetector):
     ) -> None:
         super().__init__(info, min_score)
         self._model = model
-        self._core = openvino.Core()
-        usual = usual_precisions(self._core)
+        self._core = openvino_core()
+        usual = usual_precisions()
         if precision == "bf16" and "bf16" not in usual:
             raise DetectorError("This CPU has no bf16 instructions. Leave the precision at auto.")
         self._floats = "f32" if precision == "f32" else usual[-1]

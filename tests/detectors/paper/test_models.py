@@ -19,7 +19,7 @@ from detectors.paper.checkpoint import load_model, load_network, save_model
 from detectors.paper.targets import Targets
 from detectors.paper.tensor_file import read_tensors
 from detectors.runtimes.openvino_convert import convert
-from detectors.runtimes.openvino_import import import_openvino
+from detectors.runtimes.openvino_import import openvino_core
 
 PAIRED = [name for name in ARCHITECTURES if name != "site"]
 PAPER_MODELS = [name for name in PAIRED if name == ARCHITECTURES[name].paper_model]
@@ -71,8 +71,7 @@ def test_a_batch_of_background_still_reaches_every_parameter(name):
 
 @pytest.fixture(scope="session")
 def core():
-    """One for all tests: cores that end out of order make the process's next signal crash it."""
-    return import_openvino().Core()
+    return openvino_core()
 
 
 @pytest.mark.parametrize("name", PAPER_MODELS)

@@ -12,7 +12,7 @@ from detectors.loading import load_network
 from detectors.paper.blueprint import Blueprint
 from detectors.paper.build import build_model
 from detectors.paper.checkpoint import save_model
-from detectors.runtimes.openvino_import import import_openvino
+from detectors.runtimes.openvino_import import openvino_core
 from pipeline.cli.export import Format, export
 
 
@@ -38,10 +38,8 @@ def test_round_trip(architecture, tmp_path):
     expected = module(image)[0].numpy()
     assert compare_candidates(expected, module(1 - image)[0].numpy()).share < 0.5
     for name in ("model.onnx", "model.xml"):
-        compiled = (
-            import_openvino()
-            .Core()
-            .compile_model(tmp_path / "out" / name, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+        compiled = openvino_core().compile_model(
+            tmp_path / "out" / name, "CPU", {"INFERENCE_PRECISION_HINT": "f32"}
         )
         assert (
             compare_candidates(expected, compiled({"images": image.numpy()})["candidates"][0]).share >= 0.95
