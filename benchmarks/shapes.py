@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
@@ -37,7 +38,7 @@ def encoded(name: str) -> Path:
             stream.width, stream.height = width, height
             for index in range(_LOOP_S * rate):
                 shot = shots[index * len(shots) // (_LOOP_S * rate)]
-                image = cv2.resize(shot[:, 437:842] if height > width else shot, (width, height))
+                image: Any = cv2.resize(shot[:, 437:842] if height > width else shot, (width, height))
                 output.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="bgr24")))
             output.mux(stream.encode())
     return looped(path, SECONDS)
