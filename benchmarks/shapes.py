@@ -31,11 +31,10 @@ def encoded(name: str) -> Path:
     if not (path := WORK / f"shape-{name}.mp4").exists():
         shots = [image for time_s, image in pictures(ROAD, 30) if time_s < _LOOP_S]
         with av.open(str(path), "w") as output:
-            stream = output.add_stream(
-                codec, Fraction(rate), {"preset": "ultrafast", "x265-params": "log-level=none"}
-            )
+            quiet = {"x265-params": "log-level=none"} if codec == "libx265" else {}
+            stream = output.add_stream(codec, Fraction(rate), {"preset": "ultrafast", **quiet})
             assert isinstance(stream, av.VideoStream)
-            stream.width, stream.height = width, height
+            stream.codec_context.width, stream.codec_context.height = width, height
             for index in range(_LOOP_S * rate):
                 shot = shots[index * len(shots) // (_LOOP_S * rate)]
                 image: Any = cv2.resize(shot[:, 437:842] if height > width else shot, (width, height))
@@ -50,7 +49,7 @@ def report(title: str, clip: Path, options: Sequence[str] = ()) -> None:
     measured, source = run_scenewatch(clip, VEHICLES, "--no-video", "--line", "gate=0,0.6,1,0.6", *options)
     print(
         f"{title:20} {measured.wall_s:5.1f} s, decoding alone {limit_s:4.1f} s, "
-        f"{source['detector_frames']:4} detections, {measured.peak_mb:4.0f} MB",
+        f"{source['detector_frames']:4} detections",
         flush=True,
     )
 
