@@ -18,7 +18,7 @@ def main() -> None:
         ("f32", "f32, default, --no-video", "f32", OURS),
         ("--every-frame", "auto, --every-frame --no-video", "every-frame", OURS),
         ("Ultralytics, defaults", "default", "default", THEIRS),
-        ("Ultralytics, OpenVINO and ByteTrack", "tuned", "tuned", THEIRS),
+        ("Ultralytics, tuned", "tuned", "tuned", THEIRS),
     ]
     figure = Figure((7.5, 4.2), layout="constrained")
     axes = figure.subplots()
