@@ -50,7 +50,7 @@ def report_counts(kind: str, left: float, aid: str) -> None:
         clip = DATA / "video" / name
         if left < 1:
             clip = staged(WORK / f"{clip.stem}-{kind}-{left:g}.mp4", partial(_foggy, clip, kind, left))
-        with tempfile.TemporaryDirectory() as out, patch("pipeline.engine.tiles.dehazed", restore):
+        with tempfile.TemporaryDirectory() as out, patch("pipeline.analysis.asking.dehazed", restore):
             run = scenewatch.run(
                 clip, model=str(WEIGHTS), classes=VEHICLES, lines={"gate": truth["line"]},
                 confidence=confidence, out=out, video=False,

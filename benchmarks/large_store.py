@@ -11,7 +11,7 @@ from heapq import merge
 from itertools import islice
 from pathlib import Path
 
-from pipeline.engine.record import SourceRecord
+from pipeline.results.record import SourceRecord
 from sinks.event import Event, timestamp
 from sinks.store import Store
 

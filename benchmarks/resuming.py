@@ -15,7 +15,7 @@ from unittest.mock import patch
 import scenewatch
 from benchmarks.data import DATA, WEIGHTS, WORK, looped, machine, require_data
 from benchmarks.process import SCENEWATCH, measure
-from pipeline.engine.file_stream import FileStream
+from pipeline.streams.file_stream import FileStream
 from sinks.store import STORE_NAME, Store
 from tests.audit import folder_faults
 from tests.comparing import differences

@@ -13,8 +13,8 @@ import supervision as sv
 
 from benchmarks.data import DATA, require_data
 from detectors.loading import load_detector
-from pipeline.engine.models import Model
-from pipeline.engine.tiles import Asker
+from pipeline.analysis.asking import Asker
+from pipeline.analysis.models import Model
 from pipeline.measure.thumbnail import thumbnail
 from pipeline.sources.picture import Picture, View
 from trackers.evidence import WEAK

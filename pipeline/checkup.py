@@ -141,7 +141,7 @@ def _runtime() -> str:
 
 def _default_model() -> str:
     from detectors.cache import cache_folder
-    from pipeline.engine.models import DEFAULT_MODEL
+    from pipeline.analysis.models import DEFAULT_MODEL
 
     if (cache_folder() / f"weights/{DEFAULT_MODEL}.pt").exists():
         return f"{DEFAULT_MODEL} is in the cache"

@@ -38,7 +38,8 @@ def _main():
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
     file_limit, dispatch.PATIENCE_S = sys.argv.pop(1), float(sys.argv.pop(1))
     if sys.argv[1] == "run":
-        from pipeline.engine import file_stream, run
+        from pipeline.engine import run
+        from pipeline.streams import file_stream
         from tests.footage import ColourDetector
 
         run.Run = partial(run.Run, detector=ColourDetector())

@@ -13,7 +13,7 @@ import yaml
 
 from pipeline.cli.main import app
 from pipeline.config.loading import load_settings
-from pipeline.engine.inputs import find_inputs
+from pipeline.planning.inputs import find_inputs
 
 ROOT = Path(__file__).parents[1]
 DEPLOY = ROOT / "deploy"

@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 import typer
 
+from pipeline.analysis import models
 from pipeline.cli.main import app
 from pipeline.config.loading import load_settings
 from pipeline.config.settings import Settings
-from pipeline.engine import models, run
+from pipeline.engine import run
 from tests.footage import ColourDetector, write_clip
 
 ROOT = Path(__file__).parents[1]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from pipeline.batch.messages import Task
-from pipeline.engine.record import SourceRecord
+from pipeline.results.record import SourceRecord
 from sinks.store.database import Segment
 
 

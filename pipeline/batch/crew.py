@@ -12,8 +12,8 @@ from pipeline.batch.backlog import Assignment, Backlog
 from pipeline.batch.messages import Task
 from pipeline.batch.supervisor import Supervisor
 from pipeline.batch.transports.protocol import Transport
-from pipeline.engine.plan import Job
-from pipeline.engine.stream import RunContext
+from pipeline.planning.planner import Job
+from pipeline.streams.stream import RunContext
 
 log = logging.getLogger(__name__)
 

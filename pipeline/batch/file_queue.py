@@ -9,11 +9,12 @@ from pipeline.batch.crew import Crew, assignment
 from pipeline.batch.transports.protocol import Transport
 from pipeline.batch.watch import Watcher
 from pipeline.config.settings import Settings
-from pipeline.engine.file_stream import has_work, wanted_outputs
-from pipeline.engine.fingerprint import size_of
-from pipeline.engine.plan import Job
-from pipeline.engine.stream import Batch, RunContext
+from pipeline.planning.fingerprint import size_of
+from pipeline.planning.planner import Job
+from pipeline.results.batch import Batch
 from pipeline.sources.address import Address
+from pipeline.streams.file_stream import has_work, wanted_outputs
+from pipeline.streams.stream import RunContext
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from detectors.protocol import Detector
-from pipeline.engine.plan import Job
-from pipeline.engine.stream import Batch, RunContext
+from pipeline.planning.planner import Job
+from pipeline.results.batch import Batch
+from pipeline.streams.stream import RunContext
 
 _MOST_CODEC_THREADS = 4
 

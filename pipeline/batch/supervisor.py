@@ -11,9 +11,10 @@ from pipeline.batch.transports.protocol import Link, Transport, WorkerLostError
 from pipeline.batch.worker.lengths import guessed_length_s
 from pipeline.batch.worker.shipping import belongings, receive
 from pipeline.batch.worker.worker import hang_message
-from pipeline.engine.fingerprint import size_of
-from pipeline.engine.joining import past_crash
-from pipeline.engine.stream import Batch, RunContext
+from pipeline.planning.fingerprint import size_of
+from pipeline.planning.joining import past_crash
+from pipeline.results.batch import Batch
+from pipeline.streams.stream import RunContext
 from sinks.errors import OutputError
 
 log = logging.getLogger(__name__)

@@ -10,10 +10,10 @@ from itertools import takewhile
 import psutil
 
 from pipeline.config.settings import Settings
-from pipeline.engine.fingerprint import stamp
-from pipeline.engine.inputs import Input, find_each, joined
-from pipeline.engine.plan import Job, Planner
 from pipeline.errors import UsageError
+from pipeline.planning.fingerprint import stamp
+from pipeline.planning.inputs import Input, find_each, joined
+from pipeline.planning.planner import Job, Planner
 from pipeline.sources.address import Address
 
 log = logging.getLogger(__name__)

@@ -44,8 +44,8 @@ def deliver(
 ) -> None:
     """Send the events that wait in a results folder, to where its run sent them."""
     start_logging(log_format)
-    from pipeline.engine.destinations import recall_routes, register
-    from pipeline.engine.out_folder import claim
+    from pipeline.results.destinations import recall_routes, register
+    from pipeline.results.folder import claim
     from sinks.delivery.dispatch import Dispatch, counted
     from sinks.event_log import EventLog
     from sinks.summary import update_delivery

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rich.filesize import decimal
 
-from pipeline.batch.dry_run import Entry, Forecast
+from pipeline.engine.dry_run import Entry, Forecast
 
 
 def print_forecast(forecast: Forecast) -> None:

@@ -50,7 +50,7 @@ def label(
     """Pick varied frames from footage, label them with a strong model, and write a YOLO data set."""
     from detectors.loading import load_detector
     from detectors.output_folder import new_folder, unused_folder
-    from pipeline.engine.models import FALLBACK_MODEL
+    from pipeline.analysis.models import FALLBACK_MODEL
     from pipeline.labelling.footage import find_footage
     from pipeline.labelling.job import label_footage
 

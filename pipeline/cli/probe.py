@@ -24,7 +24,7 @@ def probe(
 ) -> None:
     """Report a source's codec, size and real frame rate, and save a still with a coordinate grid."""
     from pipeline.config.loading import load_settings
-    from pipeline.engine.inputs import find_inputs
+    from pipeline.planning.inputs import find_inputs
     from pipeline.probe.grid import gridded_jpeg
     from pipeline.probe.survey import survey_camera, survey_file
     from pipeline.sources.object_store import StoredObject

@@ -119,8 +119,8 @@ def run(
     configured = load_settings(config, options)
     settings = configured.with_topic(topic)
     if dry_run:
-        from pipeline.batch.dry_run import forecast
         from pipeline.cli.forecast import print_forecast
+        from pipeline.engine.dry_run import forecast
 
         print_forecast(forecast(settings, config))
         return

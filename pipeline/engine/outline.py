@@ -5,20 +5,20 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from detectors.protocol import Detector
+from pipeline.analysis.models import Models
 from pipeline.batch.file_queue import work_of
 from pipeline.batch.transports.choosing import Demand, choose, for_planning
 from pipeline.batch.transports.protocol import Transport
 from pipeline.batch.watch import check_watched
 from pipeline.config.settings import Settings
-from pipeline.engine.inputs import find_inputs
-from pipeline.engine.models import Models
-from pipeline.engine.out_folder import chosen_folder
-from pipeline.engine.plan import Planner
-from pipeline.engine.record import SourceRecord
-from pipeline.engine.stream import RunContext
 from pipeline.errors import UsageError
+from pipeline.planning.inputs import find_inputs
+from pipeline.planning.out_folder import chosen_folder
+from pipeline.planning.planner import Planner
+from pipeline.results.record import SourceRecord
 from pipeline.sources.address import Address
 from pipeline.sources.skipped import Skipped
+from pipeline.streams.stream import RunContext
 from sinks.store import STORE_NAME, Store
 
 log = logging.getLogger(__name__)

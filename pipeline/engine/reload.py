@@ -10,9 +10,9 @@ from pipeline.config.document import Document
 from pipeline.config.entries import Entries
 from pipeline.config.rule_file import RuleFile
 from pipeline.config.settings import FEATURES, SHAPE_KINDS, Settings, SourceSettings
-from pipeline.engine.plan import Job, checked
 from pipeline.engine.run import Run
 from pipeline.errors import SourceError, UsageError
+from pipeline.planning.planner import Job, checked
 from pipeline.rules.layout import lay_out
 
 log = logging.getLogger(__name__)

@@ -14,16 +14,17 @@ from detectors.protocol import Detector
 from pipeline.batch.file_queue import FileQueue
 from pipeline.batch.watch import Watcher
 from pipeline.config.settings import Settings
-from pipeline.engine.destinations import plan_routes
-from pipeline.engine.ledger import Ledger
-from pipeline.engine.out_folder import claim, new_folder
 from pipeline.engine.outline import Outline
-from pipeline.engine.plan import Job
-from pipeline.engine.record import SourceRecord
-from pipeline.engine.stream import Batch, RunContext
 from pipeline.engine.workers import Workers
 from pipeline.errors import UsageError
+from pipeline.planning.planner import Job
+from pipeline.results.batch import Batch
+from pipeline.results.destinations import plan_routes
+from pipeline.results.folder import claim, new_folder
+from pipeline.results.ledger import Ledger
+from pipeline.results.record import SourceRecord
 from pipeline.rules.protocol import Rule
+from pipeline.streams.stream import RunContext
 from sinks.errors import OutputError
 from sinks.report import write_report
 from sinks.result import FrameResult, Sink

@@ -5,9 +5,9 @@ import threading
 from collections.abc import Callable, Sequence
 
 from pipeline.batch.file_queue import FileQueue
-from pipeline.engine.camera_stream import CameraStream
-from pipeline.engine.plan import Job
-from pipeline.engine.stream import RunContext
+from pipeline.planning.planner import Job
+from pipeline.streams.camera_stream import CameraStream
+from pipeline.streams.stream import RunContext
 from sinks.evidence.cap import MediaCap
 from sinks.evidence.folder import MEDIA_FOLDER
 

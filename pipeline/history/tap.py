@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from pipeline.analysis.models import Model
 from pipeline.config.settings import Settings, SourceSettings
-from pipeline.engine.models import Model
-from pipeline.engine.taps import Tap, TappedSource
 from pipeline.history.about import described
 from pipeline.history.pictures import ScanKeeper, StillKeeper
 from pipeline.history.scenes import row_of
 from pipeline.measure.conditions import Conditions
+from pipeline.results.taps import Tap, TappedSource
 from pipeline.rules.protocol import Scene
 from pipeline.sources.frame import Frame
 from sinks.checkpoint import CheckpointError

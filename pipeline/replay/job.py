@@ -9,11 +9,12 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from pipeline.engine.record import SourceRecord
 from pipeline.errors import SourceError, UsageError
 from pipeline.history.about import described
 from pipeline.replay.plan import Task, plan
 from pipeline.replay.playback import Playback, blank
+from pipeline.results.folder import usable
+from pipeline.results.record import SourceRecord
 from sinks.event import Event
 from sinks.event_log import EventLog
 from sinks.history import History
@@ -108,14 +109,10 @@ class Replay:
 
 
 def _made(folder: Path) -> Path:
-    try:
+    with usable(folder):
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):
             raise UsageError(f"{folder} is not empty, and a replay overwrites nothing. Give a new --out.")
-    except OSError as error:
-        raise UsageError(
-            f"Cannot create {folder}: {error.strerror}. Give --out a writable folder."
-        ) from error
     return folder
 
 

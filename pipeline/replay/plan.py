@@ -12,8 +12,8 @@ from pipeline.config.entries import identity
 from pipeline.config.loading import load_settings
 from pipeline.config.road_checks import check_road
 from pipeline.config.settings import SHAPE_KINDS, Settings, SourceSettings
-from pipeline.engine.record import SourceRecord
 from pipeline.errors import UsageError
+from pipeline.results.record import SourceRecord
 from sinks.errors import OutputError
 from sinks.history import History
 

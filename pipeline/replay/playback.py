@@ -10,10 +10,10 @@ from itertools import chain, pairwise
 from typing import Any
 
 from pipeline.config.settings import SourceSettings
-from pipeline.engine.record import SourceRecord
-from pipeline.engine.rulebook import Rulebook
 from pipeline.history.scenes import scenes_of
 from pipeline.replay.starts import moved_start
+from pipeline.results.record import SourceRecord
+from pipeline.results.rulebook import Rulebook
 from pipeline.rules.incidents import OpenIncidents, endings, with_event
 from pipeline.rules.protocol import Scene
 from pipeline.rules.sight_log import SightLog

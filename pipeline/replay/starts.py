@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.config.settings import SourceSettings
-from pipeline.engine.record import SourceRecord
 from pipeline.errors import SourceError
+from pipeline.results.record import SourceRecord
 from sinks.store import Store
 
 

@@ -15,16 +15,16 @@ from pipeline.config.entries import identity
 from pipeline.config.road_checks import check_road
 from pipeline.config.rule_file import RuleFile
 from pipeline.config.settings import SourceSettings
-from pipeline.engine.record import SourceRecord
 from pipeline.engine.reload import Reloader, check_layout, with_rules
+from pipeline.results.record import SourceRecord
 from sinks.history import History
 from sinks.result import FrameResult
 from sinks.store import Store
 from sinks.store.browse import kinds
 
 if TYPE_CHECKING:
-    from pipeline.engine.camera_stream import CameraStream
     from pipeline.engine.run import Run
+    from pipeline.streams.camera_stream import CameraStream
 
 _RECORDS_KEPT_S = 2.0
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from pipeline.engine.latency import BOUNDS_S, Latency
+from pipeline.analysis.latency import BOUNDS_S, Latency
 from pipeline.web.api.sources import state_of
 from pipeline.web.console import Console
 from pipeline.web.painter import Painter

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from pipeline.engine.window import Shown
+from pipeline.streams.window import Shown
 from pipeline.web.console import Console
 from pipeline.web.stills import fitted, jpeg, picture_at
 from sinks.result import FrameResult

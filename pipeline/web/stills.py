@@ -7,9 +7,9 @@ import av
 import cv2
 import numpy as np
 
-from pipeline.engine import fingerprint
-from pipeline.engine.record import SourceRecord
 from pipeline.errors import SourceError
+from pipeline.planning import fingerprint
+from pipeline.results.record import SourceRecord
 from pipeline.sources.files import ImageFile, VideoFile
 from pipeline.sources.inputs import is_image
 from pipeline.sources.picture import Picture, View

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import scenewatch
-from pipeline.engine import file_stream
+from pipeline.streams import file_stream
 from tests.footage import ColourDetector, picture, shows, traffic, write_clip
 
 LINES = {"gate": [0, 90, 320, 90]}

@@ -12,8 +12,8 @@ import pytest
 
 import scenewatch
 from tests.footage import write_clip
-from tests.pipeline.engine import crashing
-from tests.pipeline.engine.watching import Watching
+from tests.pipeline.streams import crashing
+from tests.pipeline.streams.watching import Watching
 from tests.rendered_site import SiteDetector, body, excavator, filmed, ground, person, truck
 from tests.servers.web_camera import WebCamera
 

@@ -12,14 +12,14 @@ import psutil
 from detectors.cores import usable_cores
 from detectors.runtimes.base import NetworkDetector
 from detectors.weights import find_weights
+from pipeline.analysis.models import FALLBACK_MODEL, Model, Models
 from pipeline.batch.messages import Brief
 from pipeline.batch.transports.protocol import Transport
 from pipeline.batch.transports.spawning import dismiss_spares
 from pipeline.batch.transports.threads import Threads
 from pipeline.config.settings import Settings
-from pipeline.engine.models import FALLBACK_MODEL, Model, Models
-from pipeline.engine.stream import RunContext
 from pipeline.errors import UsageError
+from pipeline.streams.stream import RunContext
 
 _WORKER_BYTES = 550_000_000
 """With a small model. The weights and the pictures that wait for the video come on top."""

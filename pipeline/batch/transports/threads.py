@@ -1,8 +1,8 @@
 """A worker inside the run's own process, which shares its models and whatever a Python user gave it."""
 
+from pipeline.analysis.models import Models
 from pipeline.batch.messages import Brief, Message, Orders
 from pipeline.batch.worker.worker import Worker
-from pipeline.engine.models import Models
 
 
 class Threads:

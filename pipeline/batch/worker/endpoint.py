@@ -18,9 +18,9 @@ from typing import TYPE_CHECKING
 from detectors.cores import CORES_VARIABLE
 
 if TYPE_CHECKING:
+    from pipeline.analysis.models import Model, Models
     from pipeline.batch.messages import Brief
     from pipeline.batch.worker.worker import Worker
-    from pipeline.engine.models import Model, Models
 
 
 class Endpoint:
@@ -46,9 +46,9 @@ class Endpoint:
 
 
 def _briefed(brief: Brief, remote: bool) -> Worker:
+    from pipeline.analysis.models import Models
     from pipeline.batch.messages import LogLine
     from pipeline.batch.worker.worker import Worker
-    from pipeline.engine.models import Models
 
     os.environ.update(dict.fromkeys((CORES_VARIABLE, "OMP_NUM_THREADS"), str(brief.cores)))
     models = Models(brief.context.settings, brief.detector, brief.default_model, may_fall_back=False)

@@ -13,18 +13,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from detectors.errors import DetectorError
+from pipeline.analysis.models import Model
 from pipeline.batch.messages import Brief, Ended, Failure, Measured, Message, Task
 from pipeline.batch.worker.lengths import stated_length_s
 from pipeline.batch.worker.shipping import Shipper
-from pipeline.engine import fingerprint
-from pipeline.engine.file_stream import FileStream
-from pipeline.engine.models import Model
-from pipeline.engine.plan import Job
-from pipeline.engine.stream import Batch
 from pipeline.errors import SourceError
+from pipeline.planning import fingerprint
+from pipeline.planning.planner import Job
+from pipeline.results.batch import Batch
 from pipeline.sources.address import Address
 from pipeline.sources.inputs import File
 from pipeline.sources.object_store import StoredObject
+from pipeline.streams.file_stream import FileStream
 from sinks.errors import OutputError
 
 _MEASURED_AFTER_S = 0.5

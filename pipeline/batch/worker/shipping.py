@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from pipeline.batch.messages import FilePart, Message
-from pipeline.engine.stream import Batch
+from pipeline.results.batch import Batch
 from sinks.errors import reading, writing
 from sinks.evidence.folder import MEDIA_FOLDER
 from sinks.history.folder import HISTORY_FOLDER

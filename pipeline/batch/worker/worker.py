@@ -4,9 +4,9 @@ import threading
 import time
 from collections.abc import Callable
 
+from pipeline.analysis.models import Model
 from pipeline.batch.messages import Brief, Ended, Message, Orders
 from pipeline.batch.worker.file_thread import FileThread
-from pipeline.engine.models import Model
 
 _ANSWER_WITHIN_S = 0.1
 _MOST_WAITING = 8

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
-from pipeline.engine.record import SourceRecord
+from pipeline.results.record import SourceRecord
 from pipeline.web.api.common import TheConsole
 from pipeline.web.console import Console
 

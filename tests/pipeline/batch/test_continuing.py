@@ -6,7 +6,7 @@ import os
 import pytest
 
 import scenewatch
-from pipeline.engine import fingerprint
+from pipeline.planning import fingerprint
 from tests.footage import ColourDetector, write_clip
 from tests.pipeline.batch.archives import archive, outcome, start, statuses
 

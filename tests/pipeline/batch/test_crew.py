@@ -6,15 +6,16 @@ from pathlib import Path
 
 import pytest
 
+from pipeline.analysis.models import Model
 from pipeline.batch.crew import Crew, assignment
 from pipeline.batch.messages import Ended, Failure
 from pipeline.batch.transports import choosing
 from pipeline.batch.transports.protocol import WorkerLostError
 from pipeline.config.settings import Settings, SourceSettings
-from pipeline.engine.models import Model
-from pipeline.engine.plan import Job
-from pipeline.engine.record import SourceRecord
-from pipeline.engine.stream import Batch, RunContext
+from pipeline.planning.planner import Job
+from pipeline.results.batch import Batch
+from pipeline.results.record import SourceRecord
+from pipeline.streams.stream import RunContext
 from sinks.errors import OutputError
 from tests.footage import ColourDetector
 

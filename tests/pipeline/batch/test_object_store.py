@@ -5,7 +5,7 @@ import pytest
 import scenewatch
 from pipeline.batch.worker.lengths import stated_length_s
 from pipeline.config.loading import load_settings
-from pipeline.engine.inputs import find_inputs
+from pipeline.planning.inputs import find_inputs
 from pipeline.sources.object_store import StoredObject
 from tests.footage import ColourDetector
 from tests.pipeline.batch.archives import archive, outcome, start, statuses

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from pipeline.batch.messages import FilePart
 from pipeline.batch.worker import shipping
-from pipeline.engine.record import SourceRecord
-from pipeline.engine.stream import Batch
+from pipeline.results.batch import Batch
+from pipeline.results.record import SourceRecord
 
 NAMES = ["a.mp4", "history/a/1", "history/a/2"]
 CHANGES = st.tuples(st.sampled_from(NAMES), st.sampled_from(["ab", "wb", "remove"]), st.binary(max_size=30))

@@ -5,8 +5,8 @@ import pytest
 
 from pipeline.cli.probe import probe
 from pipeline.config.loading import load_settings
-from pipeline.engine.inputs import find_inputs
 from pipeline.errors import SourceError, UsageError
+from pipeline.planning.inputs import find_inputs
 from tests.conftest import ROOT
 from tests.footage import picture, write_clip
 from tests.servers.web_camera import WebCamera

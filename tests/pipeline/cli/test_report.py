@@ -11,8 +11,8 @@ from pipeline.errors import UsageError
 from sinks.history.slits import decoded
 from sinks.report.sections import audit
 from tests.footage import COLOURS, write_clip
-from tests.pipeline.engine.watching import GATE
 from tests.pipeline.replay.replaying import replay, run
+from tests.pipeline.streams.watching import GATE
 from tests.sinks.report.reading import Report, content
 
 

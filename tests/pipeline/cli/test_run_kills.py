@@ -10,7 +10,7 @@ from tests.audit import folder_faults
 from tests.command import finished, started
 from tests.comparing import differences
 from tests.footage import ColourDetector, write_clip
-from tests.pipeline.engine.crashing import SCENE
+from tests.pipeline.streams.crashing import SCENE
 from tests.servers import wait_until
 
 

@@ -12,17 +12,17 @@ import pytest
 import supervision as sv
 
 from pipeline.config.settings import Settings, SourceSettings
-from pipeline.engine.taps import TappedSource
 from pipeline.history import tap
 from pipeline.history.sampler import Sampler
+from pipeline.results.taps import TappedSource
 from pipeline.rules.protocol import Scene
 from pipeline.sources.picture import Picture, View
 from sinks.history import History, tracks
 from sinks.history.folder import FRAMES
 from sinks.history.slits import Slit, StoredScan, decoded
 from tests.footage import COLOURS, picture, traffic, write_clip
-from tests.pipeline.engine.watching import GATE
 from tests.pipeline.replay.replaying import run
+from tests.pipeline.streams.watching import GATE
 
 
 @pytest.fixture(scope="module")

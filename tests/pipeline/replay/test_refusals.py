@@ -10,8 +10,8 @@ from pipeline.errors import UsageError
 from sinks.history import tracks
 from tests.command import finished
 from tests.footage import write_clip
-from tests.pipeline.engine.watching import GATE
 from tests.pipeline.replay.replaying import config, replay, run, sources
+from tests.pipeline.streams.watching import GATE
 
 TRACKED = {"classes": ["car", "truck"], "masks": {"sky": [0, 0, 1, 0, 1, 0.05]}}
 COUNTS = {"gate": {"down": {"car": 2}, "up": {"truck": 2}}}

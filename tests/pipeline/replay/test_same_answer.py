@@ -14,9 +14,9 @@ from pipeline.config.settings import SourceSettings
 from pipeline.replay.playback import Playback
 from sinks.history import History, tracks
 from tests.footage import picture, traffic, write_clip
-from tests.pipeline.engine.crashing import attempt
-from tests.pipeline.engine.watching import GATE, Watching
 from tests.pipeline.replay.replaying import assert_same, config, events, replay, run, sources
+from tests.pipeline.streams.crashing import attempt
+from tests.pipeline.streams.watching import GATE, Watching
 from tests.rendered_site import SiteDetector, excavator, filmed, ground, person
 from tests.servers.web_camera import WebCamera
 

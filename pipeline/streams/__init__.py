@@ -1,0 +1,1 @@
+"""One source on its thread, from its frames to its results: a file, a camera, and their own outputs."""
