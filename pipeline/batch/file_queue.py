@@ -8,11 +8,11 @@ from pipeline.batch.backlog import Assignment
 from pipeline.batch.crew import Crew, assignment
 from pipeline.batch.transports.protocol import Transport
 from pipeline.batch.watch import Watcher
+from pipeline.config.address import Address
 from pipeline.config.settings import Settings
 from pipeline.planning.fingerprint import size_of
 from pipeline.planning.planner import Job
 from pipeline.results.batch import Batch
-from pipeline.sources.address import Address
 from pipeline.streams.file_stream import has_work, wanted_outputs
 from pipeline.streams.stream import RunContext
 

@@ -9,12 +9,12 @@ from itertools import takewhile
 
 import psutil
 
+from pipeline.config.address import Address
 from pipeline.config.settings import Settings
 from pipeline.errors import UsageError
 from pipeline.planning.fingerprint import stamp
 from pipeline.planning.inputs import Input, find_each, joined
 from pipeline.planning.planner import Job, Planner
-from pipeline.sources.address import Address
 
 log = logging.getLogger(__name__)
 

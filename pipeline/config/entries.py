@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pipeline.config.address import Address, is_camera
 from pipeline.config.section import expand
 from pipeline.config.settings import SHAPE_KINDS, SourceSettings
 from pipeline.errors import UsageError
-from pipeline.sources.address import Address, is_camera
 
 OFF = "off"
 Offs = set[tuple[str, str]]

@@ -10,13 +10,13 @@ from pipeline.batch.file_queue import work_of
 from pipeline.batch.transports.choosing import Demand, choose, for_planning
 from pipeline.batch.transports.protocol import Transport
 from pipeline.batch.watch import check_watched
+from pipeline.config.address import Address
 from pipeline.config.settings import Settings
 from pipeline.errors import UsageError
 from pipeline.planning.inputs import find_inputs
 from pipeline.planning.out_folder import chosen_folder
 from pipeline.planning.planner import Planner
 from pipeline.results.record import SourceRecord
-from pipeline.sources.address import Address
 from pipeline.sources.skipped import Skipped
 from pipeline.streams.stream import RunContext
 from sinks.store import STORE_NAME, Store

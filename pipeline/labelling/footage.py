@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from detectors.datasets.yolo import MODEL_LABELLED_FILE
+from pipeline.config.address import is_camera
 from pipeline.errors import UsageError
-from pipeline.sources.address import is_camera
 from pipeline.sources.files import ImageFile, VideoFile
 from pipeline.sources.inputs import find_files, is_image
 from pipeline.sources.picture import Picture

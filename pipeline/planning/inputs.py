@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+from pipeline.config.address import Address, is_camera
 from pipeline.config.section import expand
 from pipeline.config.settings import Settings, SourceSettings
 from pipeline.errors import UsageError
 from pipeline.planning.names import safe
 from pipeline.sources import series
-from pipeline.sources.address import Address, is_camera
 from pipeline.sources.inputs import File, find_files, find_objects, is_image
 from pipeline.sources.object_store import StoredObject, is_stored
 from pipeline.sources.skipped import Skipped

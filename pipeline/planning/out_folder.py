@@ -5,11 +5,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from pipeline.config.address import Address
 from pipeline.config.settings import Settings
 from pipeline.errors import UsageError
 from pipeline.planning.inputs import Input
 from pipeline.results.folder import RUNS
-from pipeline.sources.address import Address
 
 
 def chosen_folder(settings: Settings, inputs: Sequence[Input], config: Path | None) -> Path | None:

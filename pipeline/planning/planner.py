@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pipeline.analysis.models import Model, Models
+from pipeline.config.address import Address
 from pipeline.config.classes import with_model_classes
 from pipeline.config.road_checks import check_road
 from pipeline.config.settings import Settings, SourceSettings
@@ -17,7 +18,6 @@ from pipeline.planning.fingerprint import Fingerprint
 from pipeline.planning.inputs import Input, unnamed
 from pipeline.planning.names import Names, telling_apart
 from pipeline.results.record import SourceRecord
-from pipeline.sources.address import Address
 from pipeline.sources.inputs import File
 from sinks.store import Store
 from sinks.store.database import Segment

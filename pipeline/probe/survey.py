@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
+from pipeline.config.address import Address
 from pipeline.config.media import CameraTls
-from pipeline.sources.address import Address
 from pipeline.sources.camera.feed import CameraFeed, Offline, Online, Update
 from pipeline.sources.files import ImageFile, VideoFile
 from pipeline.sources.frame import Frame

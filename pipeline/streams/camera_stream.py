@@ -11,11 +11,11 @@ from typing import Any
 import supervision as sv
 
 from pipeline.analysis.analysis import Settled
+from pipeline.config.address import Address
 from pipeline.config.settings import SourceSettings
 from pipeline.errors import SourceError
 from pipeline.planning.planner import Job
 from pipeline.rules.incidents import endings, with_event
-from pipeline.sources.address import Address
 from pipeline.sources.camera.failures import SILENT, LoginError
 from pipeline.sources.camera.feed import CameraFeed, Offline, Online
 from pipeline.sources.frame import Frame

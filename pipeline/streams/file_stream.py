@@ -18,6 +18,7 @@ from pathlib import Path
 from pipeline.analysis.analysis import Settled
 from pipeline.checkpoint.catch_up import catch_up
 from pipeline.checkpoint.saved import Saved, proof_of
+from pipeline.config.address import Address
 from pipeline.planning import joining
 from pipeline.planning.planner import Job
 from pipeline.results.batch import Batch
@@ -26,7 +27,6 @@ from pipeline.results.taps import Tap, TappedSource
 from pipeline.rules.incidents import endings, with_event
 from pipeline.rules.sight_log import SightLog
 from pipeline.rules.tally import Tally
-from pipeline.sources.address import Address
 from pipeline.sources.files import ImageFile, Reach
 from pipeline.sources.footage import Footage, Place
 from pipeline.sources.frame import Frame

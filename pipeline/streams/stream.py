@@ -13,6 +13,7 @@ from typing import Any
 
 from detectors.errors import DetectorError
 from pipeline.analysis.analysis import Analysis, Settled
+from pipeline.config.address import Address
 from pipeline.config.settings import Settings, SourceSettings
 from pipeline.errors import SourceError
 from pipeline.history.tap import HistoryTap
@@ -22,7 +23,6 @@ from pipeline.results.batch import Batch
 from pipeline.results.rulebook import Rulebook
 from pipeline.results.taps import Tap, TapFactory, TappedSource
 from pipeline.rules.protocol import Rule
-from pipeline.sources.address import Address
 from pipeline.sources.frame import Frame
 from pipeline.sources.picture import Picture, View
 from pipeline.streams.evidence import Evidence

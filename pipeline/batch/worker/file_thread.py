@@ -17,11 +17,11 @@ from pipeline.analysis.models import Model
 from pipeline.batch.messages import Brief, Ended, Failure, Measured, Message, Task
 from pipeline.batch.worker.lengths import stated_length_s
 from pipeline.batch.worker.shipping import Shipper
+from pipeline.config.address import Address
 from pipeline.errors import SourceError
 from pipeline.planning import fingerprint
 from pipeline.planning.planner import Job
 from pipeline.results.batch import Batch
-from pipeline.sources.address import Address
 from pipeline.sources.inputs import File
 from pipeline.sources.object_store import StoredObject
 from pipeline.streams.file_stream import FileStream

@@ -13,8 +13,8 @@ from av.container import InputContainer
 from av.format import Flags
 from av.stream import Discard
 
+from pipeline.config.address import Address
 from pipeline.config.media import CameraTls
-from pipeline.sources.address import Address
 from pipeline.sources.camera.devices import open_device
 from pipeline.sources.camera.failures import BROKEN, UNTRUSTED, CameraError
 from pipeline.sources.camera.secure_hls import SecureHls

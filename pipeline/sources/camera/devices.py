@@ -5,7 +5,7 @@ import sys
 import av
 from av.container import InputContainer
 
-from pipeline.sources.address import device_options
+from pipeline.config.address import device_options
 
 
 def open_device(device: str, timeouts_s: tuple[float, float]) -> InputContainer:

@@ -9,8 +9,8 @@ from fractions import Fraction
 
 import av
 
+from pipeline.config.address import Address
 from pipeline.config.media import CameraTls
-from pipeline.sources.address import Address
 from pipeline.sources.camera.backoff import Backoff
 from pipeline.sources.camera.failures import SILENT, CameraError, LoginError
 from pipeline.sources.camera.packets import Arrival

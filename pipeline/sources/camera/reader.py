@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import av
 
+from pipeline.config.address import Address
 from pipeline.config.media import CameraTls
-from pipeline.sources.address import Address
 from pipeline.sources.camera.connection import Connection, connect
 from pipeline.sources.camera.devices import detached
 from pipeline.sources.camera.failures import ENDED, CameraError, explain

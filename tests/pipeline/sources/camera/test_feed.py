@@ -4,8 +4,8 @@ from contextlib import closing
 import av
 import pytest
 
+from pipeline.config.address import Address
 from pipeline.config.media import CameraTls
-from pipeline.sources.address import Address
 from pipeline.sources.camera import backoff, connection, feed, reader
 from pipeline.sources.camera.devices import ffmpeg_device
 from pipeline.sources.camera.feed import CameraFeed, Offline, Online

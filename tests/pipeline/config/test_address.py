@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pipeline.config.address import Address, is_camera
 from pipeline.errors import UsageError
-from pipeline.sources.address import Address, is_camera
 
 PASSWORDS = st.text("ab1@/#?:&=+ é[]", min_size=1)
 
