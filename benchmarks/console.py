@@ -1,20 +1,17 @@
-"""What the console costs: `python -m benchmarks.console viewers`, and `... console pages [DIR]`.
+"""What the console costs: `python -m benchmarks.console`.
 
-`viewers` runs four 720p cameras twice at the same time, with and without `--web`, so that both runs see the
+It runs four 720p cameras twice at the same time, with and without `--web`, so that both runs see the
 same traffic and the same machine, and compares their CPU time. The viewers ask what the Live page asks.
-`pages` times filtered pages of events over HTTP, from DIR or from a million made-up events.
 """
 
 import argparse
-import statistics
 import sys
 import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from datetime import timedelta
-from itertools import cycle, islice, product
+from contextlib import ExitStack, contextmanager
+from itertools import cycle, islice
 from pathlib import Path
 
 import httpx
@@ -22,11 +19,7 @@ import psutil
 
 from benchmarks.camera_rig import events_in, require_rig, running
 from benchmarks.cameras import load_roads, serving
-from benchmarks.data import WORK, machine
-from benchmarks.large_store import START, fill
-from pipeline.web import server
-from pipeline.web.access import listen
-from pipeline.web.console import Console
+from benchmarks.data import machine
 from tests.servers import free_port, wait_until
 
 _NAMES = [f"road{number}" for number in range(4)]
@@ -108,50 +101,9 @@ def viewers(seconds: float) -> None:
                 print(f"| {count} | {figures} |")
 
 
-def pages(folder: Path) -> None:
-    if not (folder / "events.db").exists():
-        fill(folder)
-    day = {"since": (START + timedelta(3)).isoformat(), "until": (START + timedelta(4)).isoformat()}
-    choices: list[list[dict[str, str]]] = [
-        [{}, {"source": "camera-2"}],
-        [{}, {"type": "crossing"}, {"type": "wrong_way"}, {"type": "absent"}],
-        [{}, {"label": "car"}, {"label": "excavator"}],
-        [{}, day],
-    ]
-    times_ms = []
-    with (
-        closing(listen("0")) as listener,
-        server.serving(listener, lambda: Console(folder)),
-        _client(listener.url) as client,
-    ):
-        events = client.get("/api/events?limit=1").json()["position"]
-        for parts in product(*choices):
-            query = {key: value for part in parts for key, value in part.items()}
-            for _ in range(3):
-                began = time.perf_counter()
-                page = client.get("/api/events", params=query).raise_for_status().json()
-                times_ms.append(1000 * (time.perf_counter() - began))
-                if page["next"] is None:
-                    break
-                query["before"] = page["next"]
-    print(
-        f"{len(times_ms)} pages of up to 50 from {events:,} events: "
-        f"median {statistics.median(times_ms):.1f} ms, slowest {max(times_ms):.1f} ms"
-    )
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["viewers", "pages"])
-    parser.add_argument("folder", type=Path, nargs="?", default=WORK / "million")
-    parser.add_argument("--seconds", type=float, default=60, help="for each number of viewers")
-    arguments = parser.parse_args()
-    print(machine(), file=sys.stderr)
-    if arguments.what == "viewers":
-        viewers(arguments.seconds)
-    else:
-        pages(arguments.folder)
-
-
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=60, help="for each number of viewers")
+    seconds = parser.parse_args().seconds
+    print(machine(), file=sys.stderr)
+    viewers(seconds)

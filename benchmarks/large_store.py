@@ -1,18 +1,24 @@
-"""Makes a results folder with a month of made-up events: `python -m benchmarks.large_store DIR [EVENTS]`."""
+"""Results folders of made-up events, kept for the benchmarks: `python -m benchmarks.large_store NAME...`."""
 
 import math
 import random
+import shutil
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial, reduce
 from heapq import merge
 from itertools import islice
 from pathlib import Path
 
+from benchmarks.data import WORK
+from pipeline.config.settings import SourceSettings
 from pipeline.results.record import SourceRecord
+from pipeline.rules.tally import Tally
 from sinks.event import Event, timestamp
+from sinks.history import History
 from sinks.store import Store
 
 START = datetime(2027, 3, 1, tzinfo=UTC)
@@ -24,7 +30,6 @@ def fill(
     folder: Path, events: int = 1_000_000, cameras: int = 4, days: float = 30, tracks: bool = True
 ) -> None:
     """Road cameras with rush hours, speeds, incidents, fog and outages. The last also watches machines."""
-    folder.mkdir(parents=True, exist_ok=True)
     span_s = days * 86_400
     names = [f"camera-{number + 1}" for number in range(cameras)]
     streams = [_camera(name, events / cameras, span_s, name == names[-1], tracks) for name in names]
@@ -41,6 +46,55 @@ def fill(
             for name in names
         }
         store.commit([], records)
+    for name, record in records.items():
+        _describe(folder, name, SourceSettings(input=record["input"]))
+
+
+def fill_archive(folder: Path, files: int = 10_000) -> None:
+    """Five-minute files of 100 events each, from one line and 100 zones. One in ten has no known start."""
+    dice, settings = random.Random(0), SourceSettings(input="/footage")
+    with Store(folder, create=True, durable=False) as store:
+        for first in range(0, files, 200):
+            made = [_file(dice, number) for number in range(first, min(first + 200, files))]
+            events = [event for _, own in made for event in own]
+            store.commit(events, {record.name: record.to_data() for record, _ in made})
+            for record, _ in made:
+                _describe(folder, record.name, settings)
+
+
+def _file(dice: random.Random, number: int) -> tuple[SourceRecord, list[Event]]:
+    start, box = START + timedelta(minutes=5 * number), [600, 330, 690, 400]
+    name = f"gate-{start:%Y%m%d-%H%M}"
+    happened = [Event("visibility", data={"band": "clear", "score": 0.9})]
+    for track in range(25):
+        label, zone = dice.choice(_CLASSES), f"bay-{dice.randrange(100)}"
+        happened += [
+            Event("crossing", "gate", track, label, box, {"direction": dice.choice(["down", "up"])}),
+            Event("zone_enter", zone, track, label, box, {"occupancy": 1}),
+            Event("zone_exit", zone, track, label, box, {"occupancy": 0, "duration_s": 3.0}),
+            Event("track", None, track, label, box, {"first_s": 0.0, "last_s": 9.0, "confidence": 0.8}),
+        ]
+    events = [
+        replace(
+            event,
+            id=str(uuid.UUID(int=dice.getrandbits(128))),
+            source=name,
+            time=timestamp(start + timedelta(seconds=3 * index)) if number % 10 else None,
+            media_s=3.0 * index,
+            frame=75 * index,
+        )
+        for index, event in enumerate(happened[:100])
+    ]
+    path = f"/footage/{name}.mp4"
+    record = SourceRecord(name, path, path, "yolo11n", status="ok", complete=True, last_time=events[-1].time)
+    record.frames, record.duration_s, record.width, record.height = 7500, 300.0, 1280, 720
+    record.tally = reduce(Tally.plus, events, Tally().listing({}, (f"bay-{bay}" for bay in range(100))))
+    return record, events
+
+
+def _describe(folder: Path, name: str, settings: SourceSettings) -> None:
+    about = {"size": [1280, 720], "shapes": [], "settings": settings.model_dump(mode="json")}
+    History(folder, name).describe(about)
 
 
 def _camera(name: str, events: float, span_s: float, machines: bool, tracks: bool) -> Iterator[Event]:
@@ -125,5 +179,23 @@ def _connection(outages: list[tuple[float, float]]) -> _Timed:
         yield end_s, Event("camera", data={"state": "online"})
 
 
+STORES: dict[str, Callable[[Path], None]] = {
+    "small": partial(fill, events=2000, days=0.1),
+    "month": fill,
+    "crossings": partial(fill, tracks=False),
+    "archive": fill_archive,
+}
+
+
+def made(name: str) -> Path:
+    """A million events take about a minute, the first time."""
+    if not (folder := WORK / name).exists():
+        shutil.rmtree(unfinished := WORK / f"{name}.partial", ignore_errors=True)
+        unfinished.mkdir(parents=True)
+        STORES[name](unfinished)
+        unfinished.rename(folder)
+    return folder
+
+
 if __name__ == "__main__":
-    fill(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 1_000_000)
+    print(*map(made, sys.argv[1:]), sep="\n")
