@@ -18,10 +18,10 @@ import psutil
 from benchmarks.data import WORK, machine
 from benchmarks.process import SCENEWATCH
 from sinks.event import Event, timestamp
-from sinks.event_log import EventLog
 from sinks.store import STORE_NAME, Store
 from sinks.store.outbox import Outbox
 from sinks.store.query import Filter, before_last, matching
+from sinks.text.event_log import EventLog
 from tests.servers.broker import Broker
 
 START = datetime(2027, 1, 1, tzinfo=UTC)

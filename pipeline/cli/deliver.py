@@ -7,18 +7,17 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from pipeline.cli.logs import LogFormat, LogFormatOption, start_logging
+from pipeline.cli.results_folder import FolderArgument, open_store
 from pipeline.cli.signals import on_stop_signals
 from pipeline.errors import UsageError
-from sinks.errors import OutputError
 from sinks.store import Store
 from sinks.store.outbox import Outbox, remembered
 
 log = logging.getLogger(__name__)
 
-FolderArgument = Annotated[Path, Argument(metavar="DIR", help="The --out folder of a run.")]
 KafkaOption = Annotated[
     str | None, Option(metavar="HOST:PORT", help="Publish events to these brokers, separated by commas.")
 ]
@@ -47,8 +46,8 @@ def deliver(
     from pipeline.results.destinations import recall_routes, register
     from pipeline.results.folder import claim
     from sinks.delivery.dispatch import Dispatch, counted
-    from sinks.event_log import EventLog
-    from sinks.summary import update_delivery
+    from sinks.text.event_log import EventLog
+    from sinks.text.summary import update_delivery
 
     with ExitStack() as resources:
         store = resources.enter_context(open_store(folder))
@@ -69,13 +68,6 @@ def deliver(
         EventLog(store).close()  # After a crash, it may lack the last commit.
         update_delivery(folder, dispatch.summary())
     raise typer.Exit(0 if dispatch.ok else 1)
-
-
-def open_store(folder: Path) -> Store:
-    try:
-        return Store(folder)
-    except OutputError as error:
-        raise UsageError(str(error)) from error
 
 
 def _outbox(store: Store, kind: Kind) -> Outbox:

@@ -2,30 +2,32 @@
 
 import codecs
 import io
+import logging
 import os
-import re
 import stat
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
 from typer import Option
 
-from pipeline.cli.deliver import FolderArgument, open_store
+from pipeline.cli.results_folder import FolderArgument, known_sources, listed_names, open_store
 from pipeline.errors import UsageError, nearest_name
+from pipeline.results.times import moment
 from sinks.errors import OutputError
-from sinks.event import timestamp
-from sinks.export import EventCsv
 from sinks.store import Store
+from sinks.store.browse import kinds
 from sinks.store.query import Filter, before_last, matching
+from sinks.text.event_csv import EventCsv
+
+log = logging.getLogger(__name__)
 
 _POLL_S = 0.2
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
 
 class Format(StrEnum):
@@ -46,9 +48,7 @@ def events(
     ] = None,
     until: Annotated[str | None, Option(metavar="TIME", help="Before a time or an age.")] = None,
     set_aside: Annotated[bool, Option("--set-aside", help="Only those that a destination refused.")] = False,
-    last: Annotated[
-        int | None, Option("--last", "-n", min=0, max=10**15, metavar="N", help="Only the newest N.")
-    ] = None,
+    last: Annotated[int | None, Option("--last", "-n", min=0, metavar="N", help="Only the newest N.")] = None,
     follow: Annotated[bool, Option("--follow", "-f", help="Go on printing new events.")] = False,
     form: Annotated[
         Format | None, Option("--format", case_sensitive=False, show_default="jsonl, or csv for a .csv file")
@@ -57,20 +57,15 @@ def events(
 ) -> None:
     """Filter, follow and export the events in a results folder, also while a run is using it."""
     now = datetime.now(UTC)
-    wanted = Filter(
-        sources=_names(source),
-        types=_names(kind),
-        labels=_names(label),
-        rules=_names(rule),
-        since=since and moment(since, now),
-        until=until and moment(until, now),
-        set_aside=set_aside,
-    )
-    if wanted.since and wanted.until and wanted.since >= wanted.until:
+    start, end = since and moment(since, now), until and moment(until, now)
+    if start and end and start >= end:
         raise UsageError(f"--since {since} is not before --until {until}. Swap them.")
     as_csv = form is Format.csv if form else output is not None and output.suffix.lower() == ".csv"
     with open_store(folder) as store:
-        known_sources(store, source)
+        types, labels, rules = (
+            _names(store, field, given) for field, given in (("type", kind), ("label", label), ("rule", rule))
+        )
+        wanted = Filter(known_sources(store, source), types, labels, rules, start, end, set_aside)
         with _opened(output, as_csv) as file, suppress(KeyboardInterrupt) if follow else nullcontext():
             table = EventCsv(file) if as_csv else None
             for bodies in _pages(store, wanted, last, follow):
@@ -81,37 +76,21 @@ def events(
                 file.flush()
 
 
-def moment(text: str, now: datetime, zone: tzinfo | None = None) -> str:
-    """The timestamp for an age or an ISO 8601 time, which is in `zone` or local unless it has an offset."""
-    try:
-        if age := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhd])", text.strip()):
-            return timestamp(now - timedelta(**{_UNITS[age[2]]: float(age[1])}))
-        given = datetime.fromisoformat(text.strip().upper())
-        return timestamp(given.replace(tzinfo=given.tzinfo or zone))
-    except (ValueError, OverflowError, OSError):
-        raise UsageError(
-            f"{text!r} is not a time. Write 2027-01-03, 2027-01-03T08:00Z, or an age such as 15m, 2h or 7d."
-        ) from None
-
-
-def _names(given: list[str] | None) -> list[str]:
-    """Each value as a whole too, since a name may hold a comma."""
-    texts = [text.encode(errors="replace").decode() for text in given or ()]
-    return sorted({name.strip() for text in texts for name in (text, *text.split(","))})
-
-
-def known_sources(store: Store, given: list[str] | None) -> list[str]:
-    known = {name for (name,) in store.rows("SELECT name FROM sources")}
-    for name in (part.strip() for text in given or () if text not in known for part in text.split(",")):
+def _names(store: Store, field: str, given: list[str] | None) -> list[str]:
+    """One that no event has is no error: it may just not have happened yet."""
+    known = {getattr(kind, field) for kind in kinds(store)} - {None}
+    for name in (names := listed_names(given, known)):
         if name not in known:
-            hint = nearest_name(name, known) or " summary.json lists them."
-            raise UsageError(f"{store.path.parent} has no source {name!r}.{hint}")
-    return [name for name in _names(given) if name in known]
+            log.warning("No event so far has the %s %r.%s", field, name, nearest_name(name, known))
+    # A name that is still to come may hold a comma.
+    return [*names, *(text for text in given or () if "," in text and text.isprintable())]
 
 
 def _pages(store: Store, wanted: Filter, last: int | None, follow: bool) -> Iterator[list[str]]:
     end = store.last_position()
-    yield from matching(store, wanted, 0 if last is None else before_last(store, wanted, last, end), end)
+    yield from matching(
+        store, wanted, 0 if last is None else before_last(store, wanted, min(last, end), end), end
+    )
     while follow:
         yield []  # Flushes a header that no event has followed yet.
         time.sleep(_POLL_S)

@@ -6,9 +6,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from pipeline.cli.deliver import FolderArgument, open_store
-from pipeline.cli.events import known_sources
 from pipeline.cli.report import collect_rarely
+from pipeline.cli.results_folder import FolderArgument, known_sources, open_store
 from pipeline.cli.run import named_shapes
 from pipeline.cli.signals import on_stop_signals
 from pipeline.errors import UsageError

@@ -9,9 +9,9 @@ from typing import Annotated
 
 from typer import Option
 
-from pipeline.cli.deliver import FolderArgument, open_store
-from pipeline.cli.events import known_sources, moment
+from pipeline.cli.results_folder import FolderArgument, known_sources, open_store
 from pipeline.errors import UsageError
+from pipeline.results.times import moment
 
 _OFFSET = re.compile(r"(?:(\d{1,6}):)?(\d{1,4}):([0-5]\d(?:\.\d+)?)")
 

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from typer import Option
 
-from pipeline.cli.deliver import FolderArgument, open_store
 from pipeline.cli.logs import LogFormat, LogFormatOption, start_logging
+from pipeline.cli.results_folder import FolderArgument, open_store
 from pipeline.cli.signals import on_stop_signals
 
 WebOption = Annotated[

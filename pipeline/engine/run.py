@@ -29,7 +29,7 @@ from sinks.errors import OutputError
 from sinks.report import write_report
 from sinks.result import FrameResult, Sink
 from sinks.store import STORE_NAME, Store
-from sinks.summary import write_summary
+from sinks.text.summary import write_summary
 
 log = logging.getLogger(__name__)
 

@@ -16,13 +16,13 @@ from pipeline.replay.playback import Playback, blank
 from pipeline.results.folder import usable
 from pipeline.results.record import SourceRecord
 from sinks.event import Event
-from sinks.event_log import EventLog
 from sinks.history import History
 from sinks.report import write_report
-from sinks.site_csv import SiteCsv
 from sinks.store import Store
-from sinks.summary import write_summary
-from sinks.traffic_csv import TrafficCsv
+from sinks.text.event_log import EventLog
+from sinks.text.site_csv import SiteCsv
+from sinks.text.summary import write_summary
+from sinks.text.traffic_csv import TrafficCsv
 
 log = logging.getLogger(__name__)
 

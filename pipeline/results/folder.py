@@ -9,9 +9,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from pipeline.errors import UsageError
-from sinks.event_log import LOG_NAME
 from sinks.store import STORE_NAME
-from sinks.summary import SUMMARY_NAME
+from sinks.text.event_log import LOG_NAME
+from sinks.text.summary import SUMMARY_NAME
 
 RUNS = Path("runs")
 

@@ -11,11 +11,11 @@ from pipeline.results.destinations import Route, register
 from pipeline.results.record import SourceRecord
 from sinks.delivery.dispatch import Dispatch
 from sinks.errors import writing
-from sinks.event_log import EventLog
-from sinks.site_csv import SiteCsv
 from sinks.store import Store
 from sinks.store.retention import expire
-from sinks.traffic_csv import TrafficCsv
+from sinks.text.event_log import EventLog
+from sinks.text.site_csv import SiteCsv
+from sinks.text.traffic_csv import TrafficCsv
 
 _RECORDS_EVERY_S = 2.0
 _EXPIRE_EVERY_S = 60.0

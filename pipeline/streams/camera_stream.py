@@ -27,8 +27,8 @@ from sinks.errors import OutputError
 from sinks.event import Event, timestamp
 from sinks.evidence.cap import MediaCap
 from sinks.evidence.recording import Recording
-from sinks.mot import MotText
 from sinks.result import FrameResult
+from sinks.text.mot import MotText
 
 log = logging.getLogger(__name__)
 

@@ -8,11 +8,11 @@ from pipeline.rules.protocol import Scene
 from pipeline.sources.footage import Footage
 from pipeline.streams.evidence import Evidence
 from pipeline.streams.file_clips import ClipsState, FileClips
-from sinks.background import InBackground
 from sinks.checkpoint import CheckpointError, FileMark, cut_back
 from sinks.evidence.folder import MediaFolder
-from sinks.mot import MotText
 from sinks.result import FrameResult, Sink
+from sinks.text.mot import MotText
+from sinks.video.background import InBackground
 from sinks.video.writer import AnnotatedImage, AnnotatedVideo, VideoState
 
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from markupsafe import Markup
 
-from sinks.export import safe_cell
 from sinks.markup import tag
 from sinks.report.survey import Allowance
+from sinks.text.event_csv import safe_cell
 
 _LARGEST_DOWNLOAD = 1_400_000
 _LONGEST_CELL = 300

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from fastapi import Depends, Query, Request
 
-from pipeline.cli.events import moment
 from pipeline.errors import UsageError
+from pipeline.results.times import moment
 from pipeline.web.console import Console
 from sinks.store.query import Filter
 

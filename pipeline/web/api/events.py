@@ -17,9 +17,9 @@ from starlette.responses import HTMLResponse, Response, StreamingResponse
 from pipeline.config.timezone import TimeZoneName
 from pipeline.web.api.common import TheConsole, Wanted
 from pipeline.web.charts import charts
-from sinks.export import EventCsv
 from sinks.store.browse import kinds, newest
 from sinks.store.query import matching
+from sinks.text.event_csv import EventCsv
 
 router = APIRouter(prefix="/api", tags=["events"])
 

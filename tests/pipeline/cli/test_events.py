@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.cli.events import moment
 from pipeline.cli.main import app
 from pipeline.errors import UsageError
+from pipeline.results.times import moment
 from sinks.event import timestamp
 from sinks.store import Store
 from sinks.store.outbox import Outbox
@@ -117,3 +117,13 @@ def test_any_text_is_a_timestamp_or_a_usage_error(text):
 def test_ages_count_back_from_now(days):
     ages = (f"{days}d", f"{days * 24}h", f"{days * 1440}m", f"{days * 86_400}s")
     assert {moment(age, NOW) for age in ages} == {timestamp(NOW - timedelta(days))}
+
+
+def test_a_name_that_no_event_has_is_pointed_out(printed, caplog):
+    assert numbers(printed("--type", "crossings,track").splitlines()) == [2]
+    assert caplog.messages == ["No event so far has the type 'crossings'. Did you mean 'crossing'?"]
+
+
+def test_the_store_itself_may_stand_for_its_folder(store, capfd):
+    app(["events", str(store.path), "--last", str(10**30)], standalone_mode=False)
+    assert numbers(capfd.readouterr().out.splitlines()) == [0, 1, 2, 3]

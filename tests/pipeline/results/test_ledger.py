@@ -7,8 +7,8 @@ import pytest
 
 import scenewatch
 from sinks.errors import writing
-from sinks.mot import MotText
 from sinks.store import Store
+from sinks.text.mot import MotText
 from tests.audit import folder_faults, logged, stored
 from tests.footage import ColourDetector, write_clip
 from tests.servers import free_port

@@ -5,7 +5,7 @@ import json
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from sinks.export import EventCsv
+from sinks.text.event_csv import EventCsv
 from tests.sinks.making import event
 
 

@@ -8,7 +8,7 @@ import pytest
 from sinks.errors import OutputError
 from sinks.event import Event
 from sinks.store import Store
-from sinks.traffic_csv import TRAFFIC_NAME, TrafficCsv
+from sinks.text.traffic_csv import TRAFFIC_NAME, TrafficCsv
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import csv
 
-from sinks.site_csv import SiteCsv
+from sinks.text.site_csv import SiteCsv
 from tests.sinks.making import event
 
 DAY = {

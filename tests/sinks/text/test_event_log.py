@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from sinks.event_log import EventLog
 from sinks.store.retention import expire
+from sinks.text.event_log import EventLog
 from tests.audit import logged
 from tests.sinks.making import event, numbers
 

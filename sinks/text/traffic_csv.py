@@ -12,9 +12,9 @@ from datetime import datetime
 from typing import Any
 
 from sinks.errors import writing
-from sinks.export import safe_cell
 from sinks.store import Store
 from sinks.store.query import Filter, matching
+from sinks.text.event_csv import safe_cell
 
 log = logging.getLogger(__name__)
 

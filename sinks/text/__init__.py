@@ -1,0 +1,1 @@
+"""Results as text: JSON Lines, the summary, CSV and MOT."""
