@@ -6,13 +6,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from detectors.datasets.drafts import DraftSample
+from detectors.datasets.drafts import MAX_BOXES, DraftSample
 from detectors.datasets.files import fold
 from detectors.datasets.problems import Problem
 from detectors.datasets.samples import Sample
 from detectors.images import ImageError, ImageShape, inspect_image
 
-MAX_BOXES = 10_000
 # Tools round, and some count from 1, so boxes hang this far over the edge without anything being wrong.
 _EDGE_SLACK = 0.02
 _ASPECT_SLACK = 0.02

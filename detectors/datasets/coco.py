@@ -24,13 +24,23 @@ Value = TypeVar("Value")
 
 def read_json(path: Path) -> Any:
     try:
-        return json.loads(read_text(path))
+        return json.loads(read_text(path), object_hook=_without_outlines)
     except json.JSONDecodeError as error:
         raise refuse(
             path, f"not valid JSON ({error.msg}, column {error.colno}); export it again", error.lineno
         ) from None
+    except MemoryError:
+        raise refuse(path, "does not fit in this machine's memory; split it") from None
     except (RecursionError, ValueError):
         raise refuse(path, "not usable JSON; export it again") from None
+
+
+def _without_outlines(record: Record) -> Record:
+    """Outlines and key points are most of a large file, and would take ten times that in memory."""
+    if record.get("bbox"):
+        record.pop("segmentation", None)
+        record.pop("keypoints", None)
+    return record
 
 
 def identifier(value: object) -> int | str:

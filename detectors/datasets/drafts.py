@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from detectors.datasets.problems import Problem
 
+MAX_BOXES = 10_000
+"""On one picture."""
 Corners = tuple[float, float, float, float]
 
 
@@ -48,8 +51,8 @@ class DraftDataset:
 
 
 def clean_name(name: str) -> str:
-    """A class name without what cannot be seen: control characters, and odd or doubled spaces."""
-    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", name).split())
+    """A class name without what cannot be seen: control characters, odd spaces and separate accents."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", unicodedata.normalize("NFC", name)).split())
 
 
 def parse_numbers(values: Iterable[object]) -> list[float]:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 import string
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PureWindowsPath
 
 from detectors.datasets.problems import refuse
@@ -14,6 +15,8 @@ from detectors.images import IMAGE_SUFFIXES
 
 MAX_FILES = 2_000_000
 MAX_TEXT_MEGABYTES = 1000
+MAX_LABEL_MEGABYTES = 20
+"""For the labels of one picture."""
 
 _SPLIT_WORDS = {
     "train": "train",
@@ -46,10 +49,10 @@ def is_image(path: Path) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_megabytes: int = MAX_TEXT_MEGABYTES) -> str:
     try:
-        if path.stat().st_size > MAX_TEXT_MEGABYTES * 1e6:
-            raise refuse(path, f"the file is over {MAX_TEXT_MEGABYTES} MB; split the data set")
+        if path.stat().st_size > most_megabytes * 1e6:
+            raise refuse(path, f"over {most_megabytes:,} MB is too large for such a file; split or remove it")
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise refuse(path, "not UTF-8 text; save it again as UTF-8") from None
@@ -57,10 +60,10 @@ def read_text(path: Path) -> str:
         raise refuse(path, f"cannot be read ({error.strerror}); check the path") from None
 
 
-def read_lines(path: Path) -> list[tuple[int, str]]:
+def read_lines(path: Path, most_megabytes: int = MAX_TEXT_MEGABYTES) -> Iterator[tuple[int, str]]:
     """The lines that hold something, stripped, with their numbers."""
-    lines = enumerate(map(str.strip, read_text(path).split("\n")), 1)
-    return [(number, line) for number, line in lines if line]
+    lines = enumerate(map(str.strip, io.StringIO(read_text(path, most_megabytes))), 1)
+    return ((number, line) for number, line in lines if line)
 
 
 class Files:

@@ -10,6 +10,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from detectors.cores import usable_cores
 from detectors.datasets.checks import check_sample
 from detectors.datasets.drafts import DraftSample
 from detectors.datasets.files import fold
@@ -56,7 +57,7 @@ def load_dataset(
         open_image=open_images or draft.format != "COCO",
     )
     samples: dict[str, list[Sample]] = {"train": [], "val": [], "test": []}
-    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+    with ThreadPoolExecutor(min(8, usable_cores())) as pool:
         for source, (sample, found) in zip(drafts, pool.map(check, drafts), strict=True):
             problems += found
             if sample:

@@ -22,18 +22,18 @@ def read_voc(folder: Path, files: Files) -> DraftDataset | None:
     if not annotations:
         return None
     images = [image for image in files.images_below(folder) if fold(image.parent.name) not in _MASK_FOLDERS]
-    by_stem = defaultdict(list)
+    by_stem, by_place = defaultdict(list), defaultdict(list)
     for image in images:
         by_stem[fold(image.stem)].append(image)
+        by_place[fold(image.stem), _place(image)].append(image)
 
     draft = DraftDataset("Pascal VOC", _listed_names(folder, files))
     samples: dict[Path, DraftSample] = {}
     for path, annotation in annotations.items():
         # The file's own name comes first, because <filename> goes stale when both files are renamed.
         written = PureWindowsPath(annotation.filename)
-        candidates = by_stem.get(fold(path.stem)) or by_stem.get(fold(written.stem), [])
-        if len(candidates) > 1:
-            candidates = [image for image in candidates if _place(image) == _place(path)] or candidates
+        stem = fold(path.stem if fold(path.stem) in by_stem else written.stem)
+        candidates = by_place.get((stem, _place(path))) or by_stem.get(stem, [])
         if len(candidates) > 1:
             candidates = [
                 image for image in candidates if fold(image.name) == fold(written.name)

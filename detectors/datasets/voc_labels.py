@@ -8,9 +8,8 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from detectors.datasets.drafts import Corners, DraftBox, clean_name, parse_numbers, polygon_corners
+from detectors.datasets.files import MAX_LABEL_MEGABYTES
 from detectors.datasets.problems import DatasetError, Problem, refuse
-
-MAX_MEGABYTES = 20
 
 
 @dataclass
@@ -56,10 +55,8 @@ def _parse(path: Path) -> Element:
     parser.EndElementHandler = lambda tag: builder.end(tag.lower())
     parser.CharacterDataHandler = builder.data
     try:
-        if path.stat().st_size > MAX_MEGABYTES * 1e6:
-            raise refuse(
-                path, f"over {MAX_MEGABYTES} MB is too much for one picture's labels; remove the file"
-            )
+        if path.stat().st_size > MAX_LABEL_MEGABYTES * 1e6:
+            raise refuse(path, f"over {MAX_LABEL_MEGABYTES} MB is too large for one picture; remove it")
         parser.Parse(path.read_bytes(), True)
     except expat.ExpatError as error:
         cause = expat.ErrorString(error.code)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,16 +10,9 @@ from typing import Any
 import yaml
 
 from detectors.datasets.drafts import DraftDataset, DraftSample, clean_name
-from detectors.datasets.files import (
-    Files,
-    fold,
-    is_image,
-    read_lines,
-    read_text,
-    split_mentioned,
-    split_named,
-)
+from detectors.datasets.files import Files, fold, is_image, read_lines, split_mentioned, split_named
 from detectors.datasets.problems import Problem, refuse
+from detectors.datasets.yaml_file import MAX_MEGABYTES, read_yaml
 from detectors.datasets.yolo_labels import read_label_file
 
 MODEL_LABELLED_FILE = "model-labelled.json"
@@ -31,10 +25,8 @@ _NAME_LISTS = ("classes.txt", "labels.txt", "_darknet.labels")
 
 def is_description(path: Path) -> bool:
     """Whether a YAML file describes a data set, rather than a model or a run."""
-    return (
-        any(line.lstrip("{\"'").lower().startswith("names") for _, line in read_lines(path))
-        or fold(path.stem) == "data"
-    )
+    keys = (line.lstrip("{\"'").lower() for _, line in read_lines(path))
+    return fold(path.stem) == "data" or any(key.startswith("names") for key in keys)
 
 
 def is_name_list(path: Path) -> bool:
@@ -81,20 +73,14 @@ def read_listed(folder: Path, name_lists: list[Path], files: Files) -> DraftData
 
 
 def _read_names(path: Path) -> list[str]:
-    names = [clean_name(line) for _, line in read_lines(path)]
+    names = [clean_name(line) for _, line in read_lines(path, MAX_MEGABYTES)]
     if not names:
         raise refuse(path, "is empty; list the class names, one a line")
     return names
 
 
 def _read_settings(path: Path) -> dict[str, Any]:
-    try:
-        # The base loader keeps every value as text, so classes may be called `no`, `on` or `007`.
-        settings = yaml.load(read_text(path), yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        cause = getattr(error, "problem", None) or "unreadable text"
-        raise refuse(path, f"not valid YAML ({cause}); correct it", mark and mark.line + 1) from None
+    settings = read_yaml(path, yaml.BaseLoader)  # Every value stays text, so a class may be `no` or `007`.
     if not isinstance(settings, dict):
         raise refuse(path, "expected the keys 'train', 'val' and 'names', each followed by a colon")
     return {fold(key): value for key, value in settings.items() if value not in ("", "null", "~", "None")}
@@ -157,13 +143,12 @@ def _add_samples(
             if (owner := owners.setdefault(label, image)) != image:
                 sample.problems.append(Problem(label, f"fits both {owner.name} and {image.name}; rename one"))
         draft.samples.append(sample)
+    pictured = defaultdict(list)
+    for image_folder, folders in label_folders.items():
+        for folder in folders:
+            pictured[folder].append(image_folder)
     for folder in sorted({label.parent for label in owners} - set(label_folders)):
-        stems = {
-            fold(p.stem)
-            for images, labels in label_folders.items()
-            if folder in labels
-            for p in files.children(images, "")
-        }
+        stems = {fold(path.stem) for images in pictured[folder] for path in files.children(images, "")}
         draft.problems += [
             Problem(label, "has no picture, and is left out", fatal=False)
             for label in files.children(folder, ".txt")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from detectors.datasets.drafts import DraftBox, parse_numbers, polygon_corners
-from detectors.datasets.files import read_lines
+from detectors.datasets.drafts import MAX_BOXES, DraftBox, parse_numbers, polygon_corners
+from detectors.datasets.files import MAX_LABEL_MEGABYTES, read_lines
 from detectors.datasets.problems import DatasetError, Problem
 
 # Boxes may hang over the edge, but a value beyond this can only be in pixels or per cent.
@@ -17,7 +17,7 @@ def read_label_file(
     path: Path, class_names: Sequence[str], *, keypoints: bool = False
 ) -> tuple[list[DraftBox], list[Problem]]:
     try:
-        lines = read_lines(path)
+        lines = read_lines(path, MAX_LABEL_MEGABYTES)
     except DatasetError as error:
         return [], error.problems
     boxes, problems = [], []
@@ -27,6 +27,8 @@ def read_label_file(
                 boxes.append(_parse_box(fields[:5] if keypoints else fields, class_names, number))
             except ValueError as error:
                 problems.append(Problem(path, str(error), number))
+            if len(boxes) + len(problems) > MAX_BOXES:  # The check refuses the picture either way.
+                break
     return boxes, problems
 
 

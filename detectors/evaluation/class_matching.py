@@ -1,7 +1,9 @@
 """Which of a data set's classes each of a model's classes stands for."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -23,8 +25,8 @@ _SYNONYMS = {
 def find_class(name: str, names: Sequence[str]) -> list[int]:
     """The classes that go by a name: by exact spelling if any does, otherwise ever more loosely."""
     for form in (str.strip, fold, _bare, _common):
-        if found := [index for index, other in enumerate(names) if form(other) == form(name)]:
-            return found
+        if found := _by_form(form, tuple(names)).get(form(name)):
+            return list(found)
     return []
 
 
@@ -65,6 +67,14 @@ def parse_pairs(pairs: Sequence[str], model_names: Sequence[str]) -> dict[int, s
         for source in [sources] if find_class(sources, model_names) else sources.split(","):
             new_names |= dict.fromkeys(require_class(source, model_names, "model"), clean_name(target))
     return new_names
+
+
+@lru_cache(16)
+def _by_form(form: Callable[[str], str], names: tuple[str, ...]) -> dict[str, list[int]]:
+    indices = defaultdict(list)
+    for index, name in enumerate(names):
+        indices[form(name)].append(index)
+    return indices
 
 
 def _bare(name: str) -> str:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from importlib import resources
-from importlib.resources.abc import Traversable
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     NonNegativeFloat,
@@ -18,6 +19,7 @@ from pydantic import (
     PositiveInt,
 )
 
+from detectors.datasets.yaml_file import read_yaml
 from detectors.errors import DetectorError
 from detectors.paper.catalogue import find_architecture
 from detectors.paper.settings import parse_settings
@@ -33,11 +35,21 @@ Zoom = Annotated[float, Field(ge=0.05, le=4)]
 BelowOne = Annotated[float, Field(ge=0, lt=1)]
 
 
-class Recipe(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+def _listed(value: object) -> object:
+    """`ignore: van` is a list of one."""
+    return [value] if isinstance(value, str | int) else value
 
-    classes: dict[str, str | tuple[str, ...]]
-    ignore: tuple[str, ...]
+
+def _paired(names: object) -> object:
+    """`classes: [car, truck]` keeps the data's names."""
+    return {str(name): name for name in names} if isinstance(names, list) else names
+
+
+class Recipe(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    classes: Annotated[dict[str, str | tuple[str, ...]], BeforeValidator(_paired), BeforeValidator(_listed)]
+    ignore: Annotated[tuple[str, ...], BeforeValidator(_listed)]
     keep_classes: bool
 
     size: Side | None
@@ -64,7 +76,7 @@ class Recipe(BaseModel):
     frozen_stages: Annotated[int, Field(ge=0, le=4)]
     backbone_rate: PositiveFloat
 
-    crops: tuple[Side, ...]
+    crops: Annotated[tuple[Side, ...], BeforeValidator(_listed)]
     zoom: Annotated[tuple[Zoom, Zoom], AfterValidator(lambda ends: tuple(sorted(ends)))]
     blur: Share
     mosaic: Share
@@ -85,7 +97,7 @@ class Recipe(BaseModel):
 def resolve_settings(job: Job, small_set: bool) -> tuple[Switches, Recipe]:
     """Later sources win: the default recipe, the paper's, their small-set values, the user's own."""
     architecture = find_architecture(job.architecture)
-    shipped = resources.files("configs") / "recipes"
+    shipped = Path(str(resources.files("configs") / "recipes"))
     default, default_small = _read(shipped / "default.yaml")
     paper, paper_small = _read(shipped / f"{architecture.paper_model}.yaml")
     own, own_small = _read(job.recipe) if job.recipe else ({}, {})
@@ -96,7 +108,10 @@ def resolve_settings(job: Job, small_set: bool) -> tuple[Switches, Recipe]:
     )
     if "epochs" in own | own_small | dict(job.settings):
         values["min_steps"] = 0
-    values |= job.settings
+    values = {
+        name: value.lower() if isinstance(value, str) and name != "classes" else value  # As in AdamW or CIoU.
+        for name, value in (values | dict(job.settings)).items()
+    }
 
     kind = type(architecture.switches)
     for name in values:
@@ -109,12 +124,9 @@ def resolve_settings(job: Job, small_set: bool) -> tuple[Switches, Recipe]:
     return parse_settings(kind, switches, job.architecture), parse_settings(Recipe, values, job.architecture)
 
 
-def _read(file: Traversable) -> tuple[dict[str, Any], dict[str, Any]]:
+def _read(file: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     """A recipe's values, and those for small sets."""
-    try:
-        values = yaml.safe_load(file.read_text(encoding="utf-8")) or {}
-    except (OSError, UnicodeDecodeError, yaml.YAMLError) as error:
-        raise DetectorError(f"Cannot read the recipe {file}: {' '.join(str(error).split())}") from None
+    values = read_yaml(file, yaml.SafeLoader) or {}
     if not isinstance(values, dict) or not isinstance(small := values.pop("small_set", None) or {}, dict):
         raise DetectorError(f"{file} is not a recipe. Write one `name: value` a line, such as `rate: 0.001`.")
     return values, small

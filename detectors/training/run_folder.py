@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -60,7 +61,7 @@ class RunFolder:
         if not results:
             return Record(settings=settings)
         for name, value in settings.items():
-            if record.settings.get(name) != value:
+            if _composed(record.settings.get(name)) != _composed(value):
                 change = (
                     "other data" if name == "data" else f"{name}={record.settings.get(name)}, not {value}"
                 )
@@ -78,3 +79,8 @@ class RunFolder:
         partial = self.record.with_name(f".{self.record.name}.partial")
         partial.write_text(record.model_dump_json(indent=1), encoding="utf-8")
         partial.replace(self.record)
+
+
+def _composed(value: object) -> str:
+    """Records may hold class names with their accents as separate characters."""
+    return unicodedata.normalize("NFC", str(value))

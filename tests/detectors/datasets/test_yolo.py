@@ -95,3 +95,30 @@ def test_each_line_is_a_box_or_a_problem(tmp_path_factory, lines):
     boxes, found = read_label_file(path, ["car", "truck"])
     filled = [number for number, fields in enumerate(lines, 1) if fields and fields[0] != "#"]
     assert sorted(item.place for item in [*boxes, *found]) == filled
+
+
+def test_accents_written_apart_make_the_usual_name(tmp_path):
+    write(tmp_path, {"a.jpg": None, "a.txt": YOLO_LINE, "classes.txt": "car\ncafe\u0301"})
+    assert load_dataset(tmp_path).class_names == ("car", "caf\xe9")
+
+
+ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(20))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("data.yaml", "train: images\nnames:\n 0: car\n 1: bus\n 1: truck", "'1' is given twice"),
+        ("data.yaml", f"{ALIASES}{YAML}path: *a20", "check its aliases"),
+        ("data.yaml", YAML + "#" * 10**6, "over 1 MB"),
+        ("labels/train/a.txt", YOLO_LINE + " " * 20 * 10**6, "over 20 MB"),
+        ("labels/train/a.txt", YOLO_LINE * 10_001 + "never read", "over 10,000 boxes"),
+    ],
+    ids=["twice", "aliases", "description", "labels", "boxes"],
+)
+def test_ambiguous_and_oversized_files_are_refused(tmp_path, name, text, words):
+    write(
+        tmp_path, {"data.yaml": YAML, "images/train/a.jpg": None, "labels/train/a.txt": YOLO_LINE, name: text}
+    )
+    ((file, _, message),) = problems(tmp_path)
+    assert name.endswith(file) and words in message

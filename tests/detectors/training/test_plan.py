@@ -95,3 +95,14 @@ def test_a_set_without_a_train_split_is_refused(job, tmp_path):
     (data / "data.yaml").write_text("val: images\nnames: [red, green]\n")
     with pytest.raises(DetectorError, match="train split"):
         make_plan(job(data=data))
+
+
+def test_a_recipe_may_be_written_as_people_type_it(job, tmp_path):
+    recipe = tmp_path / "recipe.yaml"
+    recipe.write_text("optimiser: AdamW\nbox_loss: GIoU\nclasses: [red]\nignore: green\ncrops: 64\n")
+    plan = make_plan(job(recipe=recipe))
+    assert (plan.recipe.optimiser, plan.blueprint.switches.box_loss) == ("adamw", "giou")
+    assert (plan.dataset.class_names, plan.recipe.ignore, plan.recipe.crops) == (("red",), ("green",), (64,))
+    recipe.write_text("rate: 0.1\nepochs: 3\nrate: 0.01\n")
+    with pytest.raises(DetectorError, match=r"recipe\.yaml:3: 'rate' is given twice"):
+        make_plan(job(recipe=recipe))
