@@ -5,8 +5,8 @@ negative log-likelihood whose spread grows with the time since the track was see
 """
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from trackers.assignment import best_pairs
 from trackers.motion import Motion, known
 from trackers.sightings import Sightings
 
@@ -96,9 +96,8 @@ def _assign(rows: np.ndarray, columns: np.ndarray, gains: np.ndarray) -> tuple[n
     sighting_rows, column_places = np.unique(columns[contested], return_inverse=True)
     table = np.zeros((len(track_rows), len(sighting_rows)))
     table[row_places, column_places] = gains[contested]
-    chosen_rows, chosen_columns = linear_sum_assignment(table, maximize=True)
-    paired = table[chosen_rows, chosen_columns] > 0
+    chosen_rows, chosen_columns = best_pairs(table)
     return (
-        np.concatenate([rows[~contested], track_rows[chosen_rows[paired]]]),
-        np.concatenate([columns[~contested], sighting_rows[chosen_columns[paired]]]),
+        np.concatenate([rows[~contested], track_rows[chosen_rows]]),
+        np.concatenate([columns[~contested], sighting_rows[chosen_columns]]),
     )

@@ -25,6 +25,7 @@ from pipeline.cli.run import run
 from pipeline.cli.serve import serve
 from pipeline.cli.train import train
 from pipeline.errors import SourceError, UsageError
+from pipeline.startup import use_one_blas_thread
 from sinks.errors import OutputError
 
 log = logging.getLogger(__name__)
@@ -66,6 +67,7 @@ def _options(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Names may not fit the terminal's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
+    use_one_blas_thread()
     start_logging()
     try:
         app(prog_name="scenewatch")

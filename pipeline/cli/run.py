@@ -1,11 +1,8 @@
 """`scenewatch run`."""
 
-import gc
 import logging
 import os
 import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,6 +16,7 @@ from pipeline.cli.logs import LogFormat, LogFormatOption, VerboseOption, start_l
 from pipeline.cli.serve import WebOption
 from pipeline.cli.signals import on_stop_signals
 from pipeline.errors import UsageError
+from pipeline.startup import importing_the_engine
 
 if TYPE_CHECKING:
     from pipeline.config.settings import Settings
@@ -131,7 +129,7 @@ def run(
     signal.signal(signal.SIGTERM, lambda number, _: early_requests.append(number))
     if _will_need_workers(settings):
         spawn_ahead()
-    with _uncollected():
+    with importing_the_engine():
         from pipeline.cli.display import print_summary, showing_progress
         from pipeline.engine.run import Run
 
@@ -156,17 +154,6 @@ def _will_need_workers(settings: "Settings") -> bool:
     paths = [Path(source.input) for source in settings.sources if "://" not in source.input]
     several = len(paths) > 1 or any(os.path.isdir(path) or "*" in path.name for path in paths)  # noqa: PTH112
     return several and not (settings.ray or settings.watch or settings.workers == 0)
-
-
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """Modules never become garbage, and searching them for it slows the start, the run and the exit."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def named_shapes(option: str, values: list[str] | None) -> dict[str, str] | None:

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from trackers.assignment import best_pairs
 from trackers.machines.kinds import Kind
 from trackers.machines.machine import Machine, area, overlap
 from trackers.sightings import Sightings
@@ -22,8 +22,7 @@ def paired(machines: Sequence[Machine], seen: Sightings) -> list[tuple[int, int]
     fits = np.array([[_fit(machine, seen, row) for row in range(len(seen.score))] for machine in machines])
     if not fits.size:
         return []
-    chosen = zip(*linear_sum_assignment(fits, maximize=True), strict=True)
-    return [(int(machine), int(row)) for machine, row in chosen if fits[machine, row] > 0]
+    return [(int(machine), int(row)) for machine, row in zip(*best_pairs(fits), strict=True)]
 
 
 def _fit(machine: Machine, seen: Sightings, row: int) -> float:

@@ -6,7 +6,6 @@ late, because libraries size their thread pools as they load.
 
 from __future__ import annotations
 
-import gc
 import logging
 import os
 import pickle
@@ -16,6 +15,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from detectors.cores import CORES_VARIABLE
+from pipeline.startup import importing_the_engine, use_one_blas_thread
 
 if TYPE_CHECKING:
     from pipeline.analysis.models import Model, Models
@@ -25,10 +25,10 @@ if TYPE_CHECKING:
 
 class Endpoint:
     def __init__(self, remote: bool = False) -> None:
-        # Each file has a thread of its own, and its arrays are too small to share out.
-        os.environ.update(OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
-        gc.disable()  # Modules never become garbage, and searching them for it is slow.
-        import pipeline.batch.worker.worker  # noqa: F401
+        use_one_blas_thread()
+        os.environ["OPENCV_FOR_THREADS_NUM"] = "1"  # Each file has a thread of its own.
+        with importing_the_engine():
+            import pipeline.batch.worker.worker  # noqa: F401
 
         self._remote = remote
         self._worker: Worker | None = None
@@ -38,8 +38,6 @@ class Endpoint:
         if self._worker is not None:
             return pickle.dumps(self._worker.exchange(pickle.loads(request)))
         self._worker = _briefed(pickle.loads(request), self._remote)
-        gc.freeze()
-        gc.enable()
         from pipeline.batch.messages import Remote
 
         return pickle.dumps([Remote()] * self._remote)

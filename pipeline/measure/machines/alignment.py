@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from pipeline.measure.flow import flow
 from pipeline.measure.machines.relief import FLAT
 
 _GRID = np.stack(np.meshgrid(np.linspace(0.04, 0.96, 14), np.linspace(0.05, 0.95, 8)), -1).reshape(-1, 2)
@@ -12,15 +13,6 @@ _LEAST_POINTS = 8
 _WELL_SPREAD = 30
 
 
-def shifts(before: np.ndarray, after: np.ndarray, points: np.ndarray, window: int) -> np.ndarray:
-    """How far each of (N, 2) points in `after` has come since `before`; NaN where that cannot be seen."""
-    points = points.reshape(-1, 1, 2).astype(np.float32)
-    origins, found, _ = cv2.calcOpticalFlowPyrLK(
-        after, before, points, points.copy(), winSize=(window, window)
-    )
-    return np.where(found.reshape(-1, 1), (points - origins).reshape(-1, 2), np.nan)
-
-
 def camera_move(before: np.ndarray, after: np.ndarray, objects: np.ndarray, shift: np.ndarray) -> np.ndarray:
     """The 3x3 map from `after` to `before`, judged outside `objects`. `shift` is a first guess."""
     guess = np.array([[1, 0, -shift[0]], [0, 1, -shift[1]], [0, 0, 1]])
@@ -28,7 +20,7 @@ def camera_move(before: np.ndarray, after: np.ndarray, objects: np.ndarray, shif
     within = np.all((points[:, None] > objects[:, :2]) & (points[:, None] < objects[:, 2:]), axis=2)
     inside = np.any(within, axis=-1)
     points = points[~inside] if (~inside).sum() >= 2 * _LEAST_POINTS else points
-    moves = shifts(aligned(before, guess) if shift.any() else before, after, points, 15)
+    moves = flow(aligned(before, guess) if shift.any() else before, after, points, 15, fine=True)
     points, moves = (values[~np.isnan(moves[:, 0])] for values in (points, moves))
     if len(points) < _LEAST_POINTS or np.median(np.abs(moves).max(axis=1)) < 0.05:
         return guess

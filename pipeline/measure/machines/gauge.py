@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from pipeline.measure.machines.alignment import shifts
+from pipeline.measure.flow import flow
 from pipeline.measure.machines.passers import Passers
 from pipeline.measure.machines.relief import CELL
 from pipeline.measure.machines.stirring import Stir
@@ -81,9 +81,10 @@ def _speed(stir: Stir, box: np.ndarray, clear: np.ndarray, kind: Kind, drift: np
     spots = spots[clear[tuple((spots[:, ::-1] // CELL).astype(int).T)]]
     if len(spots) < _LEAST_SPOTS:
         return 0.0
-    moves = shifts(stir.before, stir.after, spots, _WINDOW)
+    moves = flow(stir.before, stir.after, spots, _WINDOW, fine=True)
     # Ground that has just been uncovered matches nothing, and does not lead back to where it is.
-    found = np.hypot(*(moves + shifts(stir.after, stir.before, spots - np.nan_to_num(moves), _WINDOW)).T) < 1
+    back = flow(stir.after, stir.before, spots - np.nan_to_num(moves), _WINDOW, fine=True)
+    found = np.hypot(*(moves + back).T) < 1
     velocities = moves / size / stir.step_s
     velocities, (across, down) = velocities[found], ((spots[found] - box[:2]) / (box[2:] - box[:2])).T
     speeds, low = np.hypot(*velocities.T), (down > 0.5) & (down < 0.92) & (abs(across - 0.5) < 0.4)
