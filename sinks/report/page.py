@@ -48,8 +48,8 @@ def is_report(path: Path) -> bool:
 
 
 def report_html(folder: Path, scope: Scope | None = None) -> str:
-    with Store(folder) as store, store.transaction() as connection:
-        connection.execute("BEGIN")  # One view of the store, while a run goes on adding to it.
+    with Store(folder) as store:
+        store.freeze()  # A run may go on adding to it.
         survey = Survey(store, scope or Scope())
         sections = [section for make in _SECTIONS if (section := make(survey))]
     title = survey.scope.title or _title(survey)

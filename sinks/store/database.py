@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -16,6 +17,11 @@ STORE_NAME = "events.db"
 _WAL_KEPT_BYTES = 16_000_000
 Mark = Literal["rotated", "expired"]
 """The last position that has left `events.jsonl`, and the last that retention has passed."""
+_WRITING = threading.RLock()
+"""Before 3.51.3, SQLite can corrupt a file if one connection commits while another starts a checkpoint.
+
+Checkpoints are part of commits, and only the process that has claimed a folder writes, so this rules it out.
+"""
 
 
 class StoredEvent(NamedTuple):
@@ -47,6 +53,7 @@ class Store:
             self._connection = sqlite3.connect(self._uri(), timeout=30, check_same_thread=False, uri=True)
             on_failure.callback(self.close)
             self._connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self._connection.execute("PRAGMA fullfsync = ON")  # On macOS, fsync stops at the drive's cache.
             self._connection.execute(f"PRAGMA journal_size_limit = {_WAL_KEPT_BYTES}")
             self._prepare(create)
             on_failure.pop_all()
@@ -74,8 +81,12 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        with writing(self.path), self._connection:
+        with _WRITING, writing(self.path), self._connection:
             yield self._connection
+
+    def freeze(self) -> None:
+        """Until it is closed, this connection sees nothing that is committed after its next query."""
+        self.rows("BEGIN")
 
     def rows(self, query: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> list[Any]:
         """All at once, because a cursor left open would keep the write-ahead log growing."""
@@ -133,8 +144,11 @@ class Store:
             for position, path, digest, media_s, problem in self.rows(query, (source,))
         ]
 
-    def records(self) -> list[dict[str, Any]]:
-        return [json.loads(text) for (text,) in self.rows("SELECT record FROM sources ORDER BY rowid")]
+    def records(self, names: Sequence[str] = ()) -> list[dict[str, Any]]:
+        """Of these sources, or of all."""
+        test = "WHERE name IN (SELECT value FROM json_each(:names))" if names else ""
+        rows = self.rows(f"SELECT record FROM sources {test} ORDER BY rowid", {"names": json.dumps(names)})
+        return [json.loads(text) for (text,) in rows]
 
     def last_position(self) -> int:
         return self.value("SELECT seq FROM sqlite_sequence WHERE name = 'events'") or 0

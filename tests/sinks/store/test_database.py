@@ -1,4 +1,5 @@
 import sqlite3
+import threading
 from contextlib import closing
 
 import pytest
@@ -58,3 +59,26 @@ def test_a_read_only_archive_can_be_read(tmp_path, monkeypatch):
     with Store(folder) as store:
         assert len(store.after(0, 10)) == 1
         assert [path.name for path in folder.iterdir()] == ["events.db"]
+
+
+def test_no_connection_starts_a_write_while_another_is_in_one(store, tmp_path):
+    """SQLite's own lock does not cover the checkpoint that ends a commit."""
+    entered = threading.Event()
+
+    def write():
+        with Store(tmp_path) as other, other.transaction():
+            entered.set()
+
+    with store.transaction():
+        (thread := threading.Thread(target=write)).start()
+        assert not entered.wait(0.2)
+    thread.join()
+    assert entered.is_set()
+
+
+def test_a_frozen_reader_keeps_its_view_and_holds_up_no_writer(store, tmp_path):
+    with Store(tmp_path) as reader:
+        reader.freeze()
+        assert reader.last_position() == 0
+        store.commit([event(1)], {})
+        assert (reader.last_position(), store.last_position()) == (0, 1)
