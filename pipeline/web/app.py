@@ -44,9 +44,8 @@ def make_app(console: Console, access: Access, stop: threading.Event | None = No
         lambda _: Response(chart_css(), media_type="text/css"),
         include_in_schema=False,
     )
-    mimetypes.add_type(
-        "text/javascript", ".js"
-    )  # Windows may call it plain text, which browsers will not run.
+    # Windows may call it plain text, which browsers will not run.
+    mimetypes.add_type("text/javascript", ".js")
     app.mount("/static", StaticFiles(directory=STATIC))
 
     for kind in _STATUSES:

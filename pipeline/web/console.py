@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-import time
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -11,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from pipeline.config.classes import with_model_classes
 from pipeline.config.document import Document
-from pipeline.config.entries import identity
 from pipeline.config.road_checks import check_road
 from pipeline.config.rule_file import RuleFile
 from pipeline.config.settings import SourceSettings
 from pipeline.engine.reload import Reloader, check_layout, with_rules
 from pipeline.results.record import SourceRecord
+from pipeline.web.stored import StoredRecords
 from sinks.history import History
 from sinks.result import FrameResult
 from sinks.store import Store
@@ -25,8 +24,6 @@ from sinks.store.browse import kinds
 if TYPE_CHECKING:
     from pipeline.engine.run import Run
     from pipeline.streams.camera_stream import CameraStream
-
-_RECORDS_KEPT_S = 2.0
 
 
 class UnknownSourceError(LookupError):
@@ -42,7 +39,7 @@ class Console:
         self.folder = folder
         self.saving: Any = threading.RLock()
         self._config = config
-        self._records: tuple[float, Mapping[str, SourceRecord]] = (float("-inf"), {})
+        self._stored = StoredRecords(folder)
 
     def store(self) -> Store:
         return Store(self.folder)
@@ -56,11 +53,7 @@ class Console:
         return None
 
     def records(self) -> Mapping[str, SourceRecord]:
-        if time.monotonic() - self._records[0] > _RECORDS_KEPT_S:
-            with self.store() as store:
-                records = {data["name"]: SourceRecord.from_data(data) for data in store.records()}
-            self._records = time.monotonic(), records
-        return self._records[1]
+        return self._stored.records()
 
     def record(self, name: str) -> SourceRecord:
         if (record := self.records().get(name)) is None:
@@ -70,8 +63,11 @@ class Console:
     def history(self, name: str) -> History:
         return History(self.folder, self.record(name).name)
 
-    def will_process(self, name: str) -> bool:
-        return False
+    def will_process(self, record: SourceRecord) -> bool:
+        return self._stored.are_growing
+
+    def is_processing(self, record: SourceRecord) -> bool:
+        return bool(record.frames)
 
     def latest(self, name: str) -> FrameResult | None:
         """Of a file that is being processed."""
@@ -90,8 +86,9 @@ class Console:
 
     @cached_property
     def rule_file(self) -> RuleFile:
-        found = filter(None, map(self.settings, self.records()))
-        sources = list({(identity(source.input), source.name): source for source in found}.values())
+        abouts = filter(None, (History(self.folder, name).about() for name in self.records()))
+        distinct = {(each["settings"]["input"], each["settings"].get("name")): each for each in abouts}
+        sources = [SourceSettings.model_validate(each["settings"]) for each in distinct.values()]
         given = [{"input": source.input, "name": source.name} for source in sources]
         return RuleFile.of(self._config, self.folder, {"sources": given}, seed=sources)
 
@@ -126,8 +123,11 @@ class LiveConsole(Console):
     def records(self) -> Mapping[str, SourceRecord]:
         return dict(self.run.records)
 
-    def will_process(self, name: str) -> bool:
-        return self.run.watches or name in self.run.jobs
+    def will_process(self, record: SourceRecord) -> bool:
+        return (self.run.watches and not record.camera) or record.name in self.run.jobs
+
+    def is_processing(self, record: SourceRecord) -> bool:
+        return record.name in self.run.latest
 
     def latest(self, name: str) -> FrameResult | None:
         return self.run.latest.get(name)

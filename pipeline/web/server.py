@@ -56,6 +56,7 @@ def _serve(listener: Listener, make_console: Callable[[], "Console"], stop: thre
         config = uvicorn.Config(
             make_app(make_console(), listener.access, stop),
             lifespan="off",
+            http="h11",  # httptools, which is preferred where it is installed, takes headers of any size.
             ws="none",
             log_config=None,
             access_log=False,

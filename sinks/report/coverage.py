@@ -62,10 +62,9 @@ class Source:
 
 def read_sources(store: Store, scope: Scope) -> dict[str, Source]:
     """Every source that the scope names, also those with no footage in its range."""
-    records = {record["name"]: record for record in store.records()}
-    names = "SELECT min(source) FROM events WHERE source > ?"
-    name = ""
-    while (name := store.value(names, (name,))) is not None:
+    records = {record["name"]: record for record in store.records(scope.sources)}
+    name = ""  # Events of a source that has no record must not go uncounted.
+    while (name := store.value("SELECT min(source) FROM events WHERE source > ?", (name,))) is not None:
         records.setdefault(name, {})
     where, values = scope.where(ranged=False)
     rows = store.rows(

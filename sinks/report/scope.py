@@ -29,10 +29,10 @@ class Scope:
         return not self.in_footage and (self.since, self.until) != (-math.inf, math.inf)
 
     def where(self, ranged: bool = True) -> tuple[str, dict[str, Any]]:
-        """SQL and its values. The plus signs leave the choice of index to the query's other tests."""
+        """SQL and its values. The plus sign keeps the index of times out of the plan."""
         tests, values = ["1"], dict[str, Any]()
         if self.sources:
-            tests.append("+source IN (SELECT value FROM json_each(:sources))")
+            tests.append("source IN (SELECT value FROM json_each(:sources))")
             values["sources"] = json.dumps(list(self.sources))
         for name, sign, limit in (("since", ">=", self.since), ("until", "<", self.until)):
             if ranged and math.isfinite(limit):

@@ -70,23 +70,24 @@ class Survey:
     def history(self, source: str) -> History:
         return History(self.folder, source)
 
-    @cached_property
-    def totals(self) -> dict[str, Counter[tuple[str, str]]]:
-        """For each type of event, how many there are of each source and label."""
-        totals: dict[str, Counter[tuple[str, str]]] = {}
-        query = "SELECT source, type, label, count(*) FROM events INDEXED BY events_by_source_and_kind WHERE "
-        for source, kind, label, count in self.store.rows(
-            f"{query}{self._where} GROUP BY source, type, rule, label", self._values
-        ):
-            totals.setdefault(kind, Counter())[source, label or "unknown"] += count
-        return totals
+    def sums(self, columns: str, kind: str) -> list[Any]:
+        """For each source, rule and label of one type of event. The index's order spares a sort."""
+        if not self.store.value("SELECT 1 FROM kinds WHERE type = ?", (kind,)):
+            return []
+        return self.store.rows(
+            f"SELECT source, rule, label, {columns} FROM events INDEXED BY events_by_source_and_kind "
+            f"WHERE +type = :type AND {self._where} GROUP BY source, type, rule, label",
+            self._values | {"type": kind},
+        )
 
-    def by_source(self, *types: str) -> Counter[str]:
-        counts: Counter[str] = Counter()
-        for kind in types:
-            for (source, _), count in self.totals.get(kind, {}).items():
-                counts[source] += count
-        return counts
+    @cached_property
+    def tracks(self) -> tuple[Counter[str], Counter[str]]:
+        """How many there are of each source, and of each label."""
+        by_source, by_label = Counter[str](), Counter[str]()
+        for source, _, label, count in self.sums("count(*)", "track"):
+            by_source[source] += count
+            by_label[label or "unknown"] += count
+        return by_source, by_label
 
     @cached_property
     def crossings(self) -> Crossings:

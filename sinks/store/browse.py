@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from sinks.event import timestamp
@@ -75,14 +76,18 @@ def counts_over_time(store: Store, wanted: Filter, edges: Sequence[float]) -> di
     """The matches between each two `edges`, which are Unix times. Kinds with none are left out."""
     stamps = [timestamp(datetime.fromtimestamp(edge, UTC)) for edge in edges]
     stamps = [min(max(stamp, wanted.since or ""), wanted.until or "~") for stamp in stamps]
+    spans = json.dumps(list(pairwise(stamps)))
     counts: dict[Kind, list[int]] = {}
     for stretch, key in _stretches(store, wanted):
-        within = f"FROM {stretch} AND time >= :since AND time < :until"
-        if store.value(f"SELECT 1 {within} LIMIT 1", key | {"since": stamps[0], "until": stamps[-1]}):
-            totals = counts.setdefault(Kind._make(key[name] for name in Kind._fields), [0] * len(stamps[1:]))
-            for index in range(len(totals)):
-                span = {"since": stamps[index], "until": stamps[index + 1]}
-                totals[index] += store.value(f"SELECT count(*) {within}", key | span)
+        any_match = f"SELECT 1 FROM {stretch} AND time >= :since AND time < :until LIMIT 1"
+        if store.value(any_match, key | {"since": stamps[0], "until": stamps[-1]}):
+            within = "time >= json_extract(span.value, '$[0]') AND time < json_extract(span.value, '$[1]')"
+            query = (
+                f"SELECT key, (SELECT count(*) FROM {stretch} AND {within}) FROM json_each(:spans) AS span"
+            )
+            totals = counts.setdefault(_kind_of(key), [0] * (len(edges) - 1))
+            for index, count in store.rows(query, key | {"spans": spans}):
+                totals[index] += count
     return counts
 
 
@@ -95,8 +100,7 @@ def counts_over_footage(store: Store, wanted: Filter, edges: Sequence[float]) ->
             "AND time IS NULL AND media_s >= 0 GROUP BY 1"
         )
         for index, count in store.rows(query, key | {"step": float(edges[1]), "last": len(edges) - 2}):
-            kind = Kind._make(key[name] for name in Kind._fields)
-            counts.setdefault(kind, [0] * (len(edges) - 1))[index] += count
+            counts.setdefault(_kind_of(key), [0] * (len(edges) - 1))[index] += count
     return counts
 
 
@@ -114,6 +118,10 @@ def time_span(store: Store, source: str | None = None) -> tuple[float, float] | 
     if not times:
         return None
     return datetime.fromisoformat(min(times)).timestamp(), datetime.fromisoformat(max(times)).timestamp()
+
+
+def _kind_of(key: dict[str, Any]) -> Kind:
+    return Kind._make(key[name] for name in Kind._fields)
 
 
 def _stretches(store: Store, wanted: Filter) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -12,6 +12,7 @@ _DATA_KEYS = ("direction", "state", "duration_s")
 """Those that people sort and pivot by. The last column holds all of `data`."""
 _FORMULA_START = re.compile(r"(?:^|[;\t\r\n])(?=[\s\"]*[=+@-])")
 """Also after a semicolon, tab or line break, where some spreadsheets start a new cell."""
+_as_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 class EventCsv:
@@ -27,6 +28,10 @@ class EventCsv:
 
 
 def safe_cell(value: Any) -> Any:
-    if isinstance(value, dict | list):
-        value = json.dumps(value, ensure_ascii=False)
-    return _FORMULA_START.sub(r"\g<0>'", value) if isinstance(value, str) else value
+    if isinstance(value, (dict, list)):
+        value = _as_json(value)
+    if isinstance(value, str) and _FORMULA_START.search(
+        value
+    ):  # Far quicker than a `sub` that finds nothing.
+        return _FORMULA_START.sub(r"\g<0>'", value)
+    return value

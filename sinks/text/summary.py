@@ -1,27 +1,20 @@
 """`summary.json`, which readers never see half written."""
 
 import json
-import os
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from sinks.errors import writing
+from sinks.atomic import write_whole
 
 SUMMARY_NAME = "summary.json"
 
 
 def write_summary(folder: Path, summary: Mapping[str, Any]) -> None:
-    path = folder / SUMMARY_NAME
-    partial = path.with_name(f".{SUMMARY_NAME}.partial")
-    with writing(path):
-        with partial.open("w", encoding="utf-8") as file:
-            json.dump(summary, file, indent=2)
-            file.write("\n")
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+    pieces = chain(json.JSONEncoder(indent=2).iterencode(summary), "\n")  # An archive's may be very large.
+    write_whole(folder / SUMMARY_NAME, map(str.encode, pieces), durable=True)
 
 
 def update_delivery(folder: Path, delivery: Mapping[str, Any]) -> None:

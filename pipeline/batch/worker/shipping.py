@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pipeline.batch.messages import FilePart, Message
 from pipeline.results.batch import Batch
+from sinks.atomic import write_whole
 from sinks.errors import reading, writing
 from sinks.evidence.folder import MEDIA_FOLDER
 from sinks.history.folder import HISTORY_FOLDER
@@ -96,6 +97,4 @@ def receive(part: FilePart, out: Path) -> None:
                 file.write(part.data)
         else:
             path.parent.mkdir(parents=True, exist_ok=True)
-            partial = path.with_name(f".{path.name}.arriving")
-            partial.write_bytes(part.data)
-            partial.replace(path)
+            write_whole(path, part.data)

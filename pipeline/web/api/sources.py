@@ -48,7 +48,9 @@ def list_sources(
 ) -> Sources:
     """Running cameras first, then files in progress."""
     records = [record for record in console.records().values() if search.casefold() in record.name.casefold()]
-    records.sort(key=lambda record: (record.name not in console.cameras, not console.latest(record.name)))
+    records.sort(
+        key=lambda record: (record.name not in console.cameras, state_of(console, record) != "running")
+    )
     return Sources(
         folder=_legible(str(console.folder)),
         live=console.live,
@@ -84,14 +86,13 @@ def described(console: Console, record: SourceRecord) -> Source:
 
 
 def state_of(console: Console, record: SourceRecord) -> str:
-    if camera := console.cameras.get(record.name):
-        now = camera.record
-        if now.status == "interrupted":
-            return now.sight.health if now.camera["state"] == "online" else now.camera["state"]
-        return now.status
-    if record.status == "interrupted" and console.will_process(record.name):
-        return "running" if console.latest(record.name) else "waiting"
-    return record.status
+    camera = console.cameras.get(record.name)
+    record = camera.record if camera else record
+    if record.status != "interrupted" or not console.will_process(record):
+        return record.status
+    if record.camera:
+        return record.sight.health if record.camera["state"] == "online" else record.camera["state"]
+    return "running" if console.is_processing(record) else "waiting"
 
 
 def _legible(text: str) -> str:

@@ -21,6 +21,9 @@ _MOST_CLASSES = 6
 _MOST_CHARTED = 48
 _OTHER = "other classes"
 _CSV_ROWS = 12_000
+_CSV_HEADS = (
+    "source", "line", "direction", "class", "start", "end", "zone", "start_s", "end_s", "count", "seen_s",
+)  # fmt: skip
 _TYPICAL_DAY_FROM_S = 3 * 86_400
 
 
@@ -129,21 +132,6 @@ def _typical_day(survey: Survey, line: Line) -> Markup | None:
     chart = bar_chart(series, day, f"Mean crossings of {line.name} in each hour", colours, unseen, 120)
     heading = tag("h4", "A typical day ", tag("small", "mean of the hours that were seen whole"))
     return tag("div", heading, chart, class_="whole")
-
-
-_CSV_HEADS = (
-    "source",
-    "line",
-    "direction",
-    "class",
-    "start",
-    "end",
-    "zone",
-    "start_s",
-    "end_s",
-    "count",
-    "seen_s",
-)
 
 
 def _intervals(survey: Survey, lines: Sequence[Line]) -> Iterator[list[Any]]:

@@ -26,7 +26,7 @@ _OUTLINES = {"line": "#00e5ff", "zone": "#7cff6b", "carriageway": "#ffffff", "ma
 
 
 def heat(survey: Survey) -> Section | None:
-    tracks = survey.by_source("track")
+    tracks, _ = survey.tracks
     ranked = [sorted(place.sources, key=lambda each: -tracks[each.name]) for place in survey.places]
     sources = [source for turn in zip_longest(*ranked) for source in turn if source]
     chosen = sources[: min(max(len(ranked), _LEAST_MAPS), _MOST_MAPS)]

@@ -58,7 +58,9 @@ def machines(survey: Survey) -> Section | None:
     def rows_with(share: Any, length: Any) -> list[list[Any]]:
         return [
             [key[0], _name(key, found), share(each.utilisation), *(length(each.seconds[s]) for s in _COLOURS)]
-            for key, each in ((key, found[key]) for key in ranked)
+            for key, each in (
+                (key, found[key]) for key in (*sorted(ranked[:_MOST_ROWS]), *ranked[_MOST_ROWS:])
+            )
         ]
 
     exact = rows_with(lambda share: share and round(share, 3), lambda seconds: round(seconds, 1))
@@ -97,10 +99,8 @@ def _hours(place: Place, shown: list[_Machine]) -> Markup | None:
 def _visits(survey: Survey) -> Markup | None:
     """A visit that a stop cut in two is one visit."""
     found: defaultdict[tuple[str, str, str], list[float]] = defaultdict(lambda: [0, 0.0])
-    for source, zone, label, count, total_s in survey.rows(
-        f"source, rule, label, sum({text('continued')} IS NULL), total({number('duration_s')})",
-        "type = 'visit'",
-        "GROUP BY +source, rule, label",
+    for source, zone, label, count, total_s in survey.sums(
+        f"sum({text('continued')} IS NULL), total({number('duration_s')})", "visit"
     ):
         if count and (place := survey.place_of.get(source)):
             totals = found[place.title, zone or "whole view", label or "machine"]
@@ -144,7 +144,7 @@ def _stretches(survey: Survey) -> Iterator[Any]:
     query = (
         "SELECT position, source, coalesce(json_extract(body, '$.track_id'), 0), label, "
         f"coalesce({text('state')}, 'unobserved'), coalesce({number('start_s')}, 0), {number('duration_s')}, "
-        f"(julianday({text('start')}) - 2440587.5) * 86400 FROM events "
+        f"(julianday({text('start')}) - 2440587.5) * 86400 FROM events INDEXED BY events_by_type "
         f"WHERE type = 'machine_time' AND position > :after AND {where} ORDER BY position LIMIT {_AT_ONCE}"
     )
     after = 0

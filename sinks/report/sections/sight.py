@@ -85,7 +85,8 @@ def sight(survey: Survey) -> Section | None:
         )
     if stopped_s := sum(_stopped_s(place) for place in survey.places):
         cautions.append(f"For {duration(stopped_s)} between runs, a camera was not being watched.")
-    if moved := [source.name for source in survey.sources.values() if source.moved and source.stretches]:
+    moved = [source.name for source in survey.sources.values() if source.moved and source.stretches]
+    if moved := [name for name in moved if _has_drawings(survey, name)]:
         names = ", ".join(moved) if len(moved) <= 3 else counted(len(moved), "source")
         cautions.append(f"The camera moved in {names}, so lines and zones may have been out of place.")
     return Section(
@@ -94,6 +95,11 @@ def sight(survey: Survey) -> Section | None:
         [(percent(1 - blind_s / all_s) or "", "of the time with a usable picture")],
         cautions,
     )
+
+
+def _has_drawings(survey: Survey, source: str) -> bool:
+    about = survey.history(source).about()
+    return about is None or bool(about["shapes"] or about["settings"].get("calibration"))
 
 
 def _chart(places: list[Place]) -> object:

@@ -48,7 +48,9 @@ def _problems(survey: Survey) -> Iterator[list[Any]]:
 
 
 def footage(survey: Survey) -> Section:
-    tracks, crossings = survey.by_source("track"), survey.by_source("crossing")
+    (tracks, labels), crossings = survey.tracks, Counter[str]()
+    for source, *_, count in survey.sums("count(*)", "crossing"):
+        crossings[source] += count
     ranged = survey.scope.by_clock or survey.scope.in_footage
     sources = [each for each in survey.sources.values() if each.stretches or not ranged]
     starts = [source.stretches[0].unix if source.stretches else None for source in sources]
@@ -75,9 +77,6 @@ def footage(survey: Survey) -> Section:
         ]
         for each, unix in zip(sources, starts, strict=True)
     )
-    labels: Counter[str] = Counter()
-    for (_, label), count in survey.totals.get("track", {}).items():
-        labels[label] += count
     body = [
         table(("Source", "Start", "Footage", "Tracks", "Crossings"), rows, texts=2, most=30),
         download(survey.downloads, "sources", _CSV_HEADS, exact),

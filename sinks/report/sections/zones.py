@@ -19,16 +19,18 @@ class _Stays:
 
 def zones(survey: Survey) -> Section | None:
     found: defaultdict[tuple[str, str, str], _Stays] = defaultdict(_Stays)
-    stay_s = f"CASE WHEN type = 'zone_exit' THEN {number('duration_s')} END"
-    for source, zone, label, entries, ended, total_s, longest_s in survey.rows(
-        f"source, rule, label, sum(type = 'zone_enter'), count({stay_s}), total({stay_s}), max({stay_s})",
-        "type IN ('zone_enter', 'zone_exit')",
-        "GROUP BY +source, rule, label",
-    ):
+
+    def stays_of(source: str, zone: str | None, label: str | None) -> _Stays:
         place = survey.place_of.get(source)
-        stays = found[place.title if place else "Images", zone or "zone", label or "unknown"]
-        stays.entries, stays.ended = stays.entries + entries, stays.ended + ended
-        stays.total_s, stays.longest_s = stays.total_s + total_s, max(stays.longest_s, longest_s or 0)
+        return found[place.title if place else "Images", zone or "zone", label or "unknown"]
+
+    for source, zone, label, entries in survey.sums("count(*)", "zone_enter"):
+        stays_of(source, zone, label).entries += entries
+    columns = "count({0}), total({0}), max({0})".format(number("duration_s"))
+    for source, zone, label, ended, total_s, longest_s in survey.sums(columns, "zone_exit"):
+        stays = stays_of(source, zone, label)
+        stays.ended, stays.total_s = stays.ended + ended, stays.total_s + total_s
+        stays.longest_s = max(stays.longest_s, longest_s or 0)
     entered = {key[:2] for key in found}
     for place in survey.places:
         for zone in {

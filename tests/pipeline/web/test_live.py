@@ -1,11 +1,12 @@
+import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 
 import av
 import pytest
 
-from tests.footage import picture, traffic
-from tests.pipeline.web.consoles import GATE, events, first_source, redraw, running
+from tests.footage import picture, traffic, write_clip
+from tests.pipeline.web.consoles import GATE, events, first_source, redraw, running, served
 from tests.servers import wait_until
 from tests.servers.web_camera import WebCamera
 
@@ -92,3 +93,30 @@ def test_an_event_is_found_in_its_segment_of_a_cameras_recording(camera, tmp_pat
         moment = client.get(f"/api/sources/{name}/video", params={"at": first_s + 0.5}).json()
         assert (out / moment["path"], moment["at_s"]) == (second, pytest.approx(0.5, abs=0.3))
         assert client.get(f"/files/{moment['path']}").is_success
+
+
+def test_serve_tells_a_running_camera_from_one_whose_run_was_killed(camera, tmp_path):
+    out, killed = tmp_path / "out", tmp_path / "killed"
+    with running(sources=[camera.url()], out=out), served(out) as client:
+        assert first_source(client)["state"] == "online"
+        killed.mkdir()
+        with client.console.store() as store:
+            store.rows("VACUUM INTO ?", (str(killed / "events.db"),))
+    for name in (".reserve", "summary.json"):
+        (killed / name).write_text("{}")
+        os.utime(killed / name, (0, 0))
+    with served(killed) as client:
+        assert first_source(client)["state"] == "interrupted"
+
+
+def test_a_watched_folder_shows_its_files_as_they_come(tmp_path):
+    (footage := tmp_path / "in").mkdir()
+    with running(sources=[str(footage)], out=tmp_path / "out", watch=True, settle_s=0.2) as client:
+        assert client.get("/api/sources").json()["sources"] == []
+        write_clip(tmp_path / "new.mp4", seconds=2).rename(footage / "new.mp4")
+        wait_until(lambda: client.get("/api/sources/new").json().get("state") == "ok")
+        for path in ("/metrics", "/api/events/charts", "/api/sources/new/still.jpg"):
+            assert client.get(path).is_success
+        assert client.get("/api/sources/new/tracks").json()
+        saved = redraw(client, "new", lambda drawing: drawing["shapes"].append(GATE)).json()
+        assert [shape["name"] for shape in saved["drawing"]["shapes"]] == ["gate"] and saved["replay"]

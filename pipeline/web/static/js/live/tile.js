@@ -75,7 +75,8 @@ export class Tile {
   update(source) {
     const { state, visibility } = source;
     this.#playing = !WITHOUT_FRAMES.includes(state);
-    if ((!this.#playing || source.kind === "file") && source.width && !this.still.src) {
+    const elsewhere = this.#playing && source.kind === "camera" && source.frames_per_s == null;
+    if ((!this.#playing || elsewhere || source.kind === "file") && source.width && !this.still.src) {
       Object.assign(this.still, {
         src: sourceUrl(this.name, `/still.jpg?size=${this.large ? 1280 : 640}`),
         hidden: false,
@@ -93,6 +94,7 @@ export class Tile {
     say(
       this.cover,
       (down && error) ||
+        (elsewhere && !waits[state] && "For the live picture, start the run with --web") ||
         (waits[state] ?? (pictured ? null : this.#playing ? "Starting the picture…" : "No picture")),
     );
     say(this.facts, facts(source));
