@@ -35,10 +35,11 @@ class Agreement:
     score_error: float
 
 
-def input_size(info: ModelInfo, asked: Size | None) -> Size | None:
+def input_size(network: Network, asked: Size | None) -> Size | None:
     """The fixed width and height to export at, or None for a graph that takes any size."""
-    if asked is None:
-        return None if info.resizable else _usual_size(info)
+    info = network.info
+    if asked is None:  # Anchors suit the size that they were trained at.
+        return None if info.resizable and not getattr(network.module, "anchors", ()) else _usual_size(info)
     if (padded := info.padded_size(*asked)) != asked:
         raise DetectorError(
             f"This model's sides must be multiples of {info.stride}. Use --size {padded[0]}x{padded[1]}."

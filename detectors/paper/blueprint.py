@@ -51,4 +51,4 @@ class Blueprint:
                 least_interval_s=0.5,
             )
         nms_iou = 0.4 if isinstance(self.switches, Yolov4Switches) else 0.45
-        return ModelInfo(self.class_names, self.size, self.switches.stride, nms_iou=nms_iou)
+        return ModelInfo(self.class_names, self.size, self.switches.stride, nms_iou=nms_iou, resizable=True)

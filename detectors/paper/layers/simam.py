@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import torch
 from torch import Tensor, nn
 
 
@@ -15,5 +16,6 @@ class SimAM(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         precise = x.float()  # the squares overflow float16
         deviation = (precise - precise.mean(dim=(2, 3), keepdim=True)).square()
-        variance = deviation.sum(dim=(2, 3), keepdim=True) / max(int(x.shape[2] * x.shape[3]) - 1, 1)
+        others = torch.ones_like(precise[:1, :1]).sum() - 1  # counted so that a trace holds for any size
+        variance = deviation.sum(dim=(2, 3), keepdim=True) / others.clamp(min=1)
         return x * (deviation * (0.25 / (variance + self.regulariser)) + 0.5).sigmoid().to(x.dtype)

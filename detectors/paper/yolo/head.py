@@ -81,7 +81,7 @@ class AnchorHead(nn.Module):
 
     def forward(self, features: list[Tensor]) -> Predictions:
         anchors = torch.tensor(self.anchors, dtype=torch.float32, device=features[0].device)
-        grids = [(int(x.shape[2]), int(x.shape[3])) for x in features]
+        grids = [(x.shape[2], x.shape[3]) for x in features]  # int() would fix them in a trace
         logits = [
             conv(x).permute(0, 2, 3, 1).reshape(x.shape[0], -1, self.values)  # (B, H * W * A, 5 + K)
             for conv, x in zip(reversed(self.outputs), features, strict=True)

@@ -98,6 +98,9 @@ def test_save_load_fuse_and_export(name, core, tmp_path):
         compiled = core.compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
         assert compiled.output().partial_shape.is_static
         assert_same_candidates(expected[1], compiled(images[1:].numpy())[0][0])
+    if network.info.resizable:  # traced at another size
+        compiled = core.compile_model(convert(network, None), "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+        assert_same_candidates(expected[1], compiled(images[1:].numpy())[0][0])
     for file in tmp_path.iterdir():
         file.unlink()  # hundreds of megabytes
 
@@ -126,6 +129,7 @@ def saved(tmp_path_factory):
         ({"class_names": ["one"]}, "do not fit the header"),
         ({"anchors": [[[1, 2]]]}, "do not fit the header"),
         ({"size": 0}, "do not fit the header"),
+        ({"size": 10**6}, "do not fit the header"),
         ({"switches": {"colour": "red"}}, "unknown setting 'colour'"),
     ],
 )

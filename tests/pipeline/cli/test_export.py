@@ -52,7 +52,8 @@ def test_round_trip(architecture, tmp_path):
 
 
 def test_a_file_that_differs_from_torch_is_refused(tmp_path):
-    export(checkpoint("yolov4-csatt", tmp_path / "a.safetensors"), [Format.onnx], tmp_path / "out", "64")
+    export(checkpoint("yolov4-csatt", tmp_path / "a.safetensors"), [Format.onnx], tmp_path / "out")
+    assert json.loads((tmp_path / "out/model.json").read_bytes())["input"]["shape"] == [1, 3, 64, 64]
     assert {path.name for path in (tmp_path / "out").iterdir()} == {"model.onnx", "model.json"}
     other = load_network(checkpoint("yolov4-csatt", tmp_path / "b.safetensors", seed=1))
     with pytest.raises(DetectorError, match="reproduces only"):
