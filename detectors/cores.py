@@ -20,3 +20,9 @@ def usable_cores() -> int:
     with suppress(KeyError, ValueError):
         limits.append(int(os.environ[CORES_VARIABLE]))
     return max(1, min(limits))
+
+
+def core_limit() -> int | None:
+    """None where the whole machine is usable, since libraries know best how to treat its hyper-threads."""
+    cores = usable_cores()
+    return cores if cores < (psutil.cpu_count() or 1) else None

@@ -21,7 +21,7 @@ _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _HUB_FILES = ["*.json", "*.safetensors"]
 _CHOICES = (
     "Give site, at-ffrcnn, an Ultralytics name (yolo11n), a hub id (owner/name), a .pt or .safetensors file, "
-    "or a folder."
+    "or a transformers model's folder."
 )
 
 
@@ -57,6 +57,8 @@ def find_weights(model: str) -> Weights:
         raise DetectorError(untrained_message(model.lower()))
     if match := _ULTRALYTICS_NAME.fullmatch(model):
         return Weights("ultralytics", cached(f"weights/{match[1].lower()}.pt", _download_ultralytics))
+    if inside := sorted([*path.glob("*.safetensors"), *path.glob("*.pt")]):
+        raise DetectorError(f"{model} is a folder. Give the weights in it, such as {inside[0]}.")
     if path.exists():
         raise DetectorError(f"{model} is not a model that Scenewatch can load. {_CHOICES}")
     if _HUB_ID.fullmatch(model) and suffix not in (".pt", ".safetensors"):

@@ -54,25 +54,18 @@ def load_network(folder: Path) -> Network:
 
     model.eval().requires_grad_(False)
     class_count = model.config.num_labels
-    has_background_class = (
-        model(pixel_values=torch.zeros(1, 3, *_probe_size(processor))).logits.shape[-1] > class_count
-    )
     size = dict(processor.size)
-    square = bool(size.get("height"))
+    side = size.get("height") or 224
+    has_background_class = model(pixel_values=torch.zeros(1, 3, side, side)).logits.shape[-1] > class_count
     info = ModelInfo(
         class_names=tuple(model.config.id2label.get(index, "N/A") for index in range(class_count)),
         size=size.get("height") or size.get("longest_edge") or 1333,
         short_side=size.get("shortest_edge"),
         stride=1,
-        fit="square" if square else "pad",
+        fit="square" if size.get("height") else "pad",
         nms_iou=None,
         # Softmax heads are far surer of themselves than those trained with focal loss.
         confidence=0.8 if has_background_class else 0.45,
         resizable=model.config.model_type == "detr",
     )
     return Network(info, _Candidates(model, processor, has_background_class).eval())
-
-
-def _probe_size(processor: Any) -> tuple[int, int]:
-    side = dict(processor.size).get("height") or 224
-    return side, side

@@ -2,23 +2,22 @@
 
 import importlib
 import os
+from pathlib import Path
 from types import ModuleType
 from unittest import mock
 
-from detectors.cache import cache_folder
+from detectors.cache import cached
 
 
 def import_ultralytics() -> ModuleType:
     import torch
     from PIL import Image
 
-    settings_folder = cache_folder() / "ultralytics"
-    settings_folder.mkdir(parents=True, exist_ok=True)
     quiet = {
         "YOLO_OFFLINE": "1",
         "YOLO_AUTOINSTALL": "0",
         "YOLO_VERBOSE": "0",
-        "YOLO_CONFIG_DIR": str(settings_folder),
+        "YOLO_CONFIG_DIR": str(cached("ultralytics", Path.mkdir)),
         # A .pt file is a pickle: rebuild only known layer classes from it.
         "ULTRALYTICS_SAFE_LOAD": os.environ.get("ULTRALYTICS_SAFE_LOAD", "1"),
     }

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import torch
 from torch import Tensor, nn
@@ -60,7 +61,9 @@ class _Layers(nn.Module):
 def load_network(path: Path) -> Network:
     ultralytics = import_ultralytics()
     try:
-        model: Any = ultralytics.nn.tasks.load_checkpoint(path.absolute())[0]
+        # Its look-up drops apostrophes from the path, renames yolov5s.pt, and then tries to download that.
+        with mock.patch.object(ultralytics.utils.downloads, "attempt_download_asset", str):
+            model: Any = ultralytics.nn.tasks.load_checkpoint(path.absolute())[0]
         head = model.model[-1]
     except Exception as error:  # A pickle can fail in any way.
         raise DetectorError(

@@ -6,6 +6,7 @@ child process: this module, run as a script.
 
 import json
 import logging
+import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -32,13 +33,12 @@ class ConvertedModel:
         self._prefix = (
             f"openvino/{import_openvino().get_version().split('-')[0]}-r{_REVISION}/{weights.digest}"
         )
-        self._common = self._entry(_ANY_SIZE)
-        stored = ModelInfo(**json.loads((self._common / "info.json").read_text(encoding="utf-8")))
+        stored = ModelInfo(**json.loads((self._entry(_ANY_SIZE) / "info.json").read_text(encoding="utf-8")))
         self.info = replace(stored, class_names=tuple(stored.class_names))
 
     def graph(self, width: int, height: int) -> Path:
         """The .xml file of a graph that takes this input size."""
-        return (self._common if self.info.resizable else self._entry(f"{width}x{height}")) / "model.xml"
+        return self._entry(_ANY_SIZE if self.info.resizable else f"{width}x{height}") / "model.xml"
 
     def int8_graph(self) -> Path | None:
         """The 8-bit graph, for any input size, if the model has one that passed its check."""
@@ -59,9 +59,20 @@ class ConvertedModel:
             "%s for this CPU. This happens once.",
             "Tuning the model" if size == _INT8 else "Converting the model",
         )
-        # -P keeps a user's own `detectors` folder in the working directory off the path.
+        # The child imports from where we do, and not from the working directory.
+        variables = os.environ | {
+            "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+            "PYTHONIOENCODING": "utf-8",
+        }
         command = [sys.executable, "-P", "-m", __name__, str(self._weights.path), size, str(folder)]
-        child = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+        child = subprocess.run(
+            command,
+            env=variables,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
         if child.returncode:
             cause = (child.stderr.strip().splitlines() or [f"exit status {child.returncode}"])[-1]
             if child.returncode != _REFUSED:

@@ -1,7 +1,6 @@
 """Inference with OpenVINO. Each core runs its own picture, which beats sharing one picture between cores."""
 
 import functools
-import os
 import platform
 import queue
 import threading
@@ -11,7 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from detectors.cores import CORES_VARIABLE, usable_cores
+from detectors.cores import core_limit, usable_cores
 from detectors.errors import DetectorError
 from detectors.network import ModelInfo
 from detectors.runtimes.base import MAX_DETECTIONS, PAD_GREY, NetworkDetector, Padding
@@ -70,8 +69,8 @@ class OpenVinoDetector(NetworkDetector):
             "NUM_STREAMS": self.concurrency,
             "ENABLE_CPU_PINNING": False,  # Decoding and encoding share these cores.
         }
-        if CORES_VARIABLE in os.environ:
-            settings["INFERENCE_NUM_THREADS"] = usable_cores()
+        if limit := core_limit():  # OpenVINO does not see a container's quota.
+            settings["INFERENCE_NUM_THREADS"] = limit
 
         def compiled() -> Any:
             graph = self._core.read_model(self._int8 or self._model.graph(width, height))

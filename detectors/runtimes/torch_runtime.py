@@ -5,10 +5,17 @@ import torch
 from torch import Tensor, nn
 from torchvision.ops import batched_nms
 
+from detectors.cores import core_limit
 from detectors.network import Network
 from detectors.runtimes.base import MAX_DETECTIONS, PAD_GREY, NetworkDetector, Padding
 
 _DTYPES = {"f32": torch.float32, "bf16": torch.bfloat16, "f16": torch.float16}
+
+
+def limit_threads() -> None:
+    """torch does not see a container's quota."""
+    if limit := core_limit():
+        torch.set_num_threads(min(limit, torch.get_num_threads()))
 
 
 class TorchDetector(NetworkDetector):
@@ -17,6 +24,7 @@ class TorchDetector(NetworkDetector):
     ) -> None:
         super().__init__(network.info, min_score)
         self._device = torch.device(device)
+        limit_threads()
         on_gpu = self._device.type == "cuda"
         if precision == "auto":
             precision = "f16" if on_gpu else "f32"

@@ -94,3 +94,10 @@ def test_the_int8_check_refuses_drifting_scores_or_boxes():
     exact = np.array([[0, 0, 100, 100, 0.8, 0], [0, 0, 10, 10, 0.01, 0]])
     changes = ([1, 0, 1, 0, 0.02, 0], [0, 0, 0, 0, -0.1, 0], [9, 9, 0, 0, 0, 0])
     assert [agrees(exact, exact + change, 0.25) for change in changes] == [True, False, False]
+
+
+def test_a_training_folder_is_answered_with_its_weights(tmp_path):
+    for name in ("best", "last"):
+        (tmp_path / f"{name}.safetensors").touch()
+    with pytest.raises(DetectorError, match=r"such as .*best\.safetensors"):
+        weights.find_weights(str(tmp_path))

@@ -131,3 +131,9 @@ def test_a_pickle_cannot_run_code(tmp_path):
     with pytest.raises(DetectorError, match="damaged, or holds more"):
         load_network(str(tmp_path / "model.pt"))
     assert not (tmp_path / "made").exists()
+
+
+def test_a_file_is_loaded_from_the_path_given(tmp_path):
+    model = import_ultralytics().nn.tasks.DetectionModel("yolo11n.yaml", nc=2, verbose=False)
+    torch.save({"model": model}, path := tmp_path / "o'brien's yolov5s.pt")
+    assert load_network(str(path)).info.class_names == ("0", "1")
