@@ -29,9 +29,9 @@ from detectors.paper.catalogue import ARCHITECTURES
 from detectors.paper.checkpoint import load_model
 from detectors.training.hardware import fast_dtype, keep_freed_memory
 from detectors.training.job import Job
-from detectors.training.loop import train
 from detectors.training.plan import make_plan
 from detectors.training.run_folder import RunFolder
+from detectors.training.start import train
 from detectors.training.validation import predict
 
 DATA_SETS = {

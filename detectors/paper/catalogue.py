@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from detectors.paper.switches import (
     Yolov5Switches,
     Yolov7Switches,
 )
+from detectors.paper.tensor_file import HEADER_KEY, read_header
 
 
 @dataclass(frozen=True)
@@ -101,6 +104,15 @@ def shipped_weights(name: str) -> Path | None:
     """The trained weights that come with Scenewatch for this architecture, if any do."""
     path = Path(__file__).parents[1] / "shipped" / f"{name}.safetensors"
     return path if name in ARCHITECTURES and path.is_file() else None
+
+
+def trained_weights(folder: Path) -> dict[str, list[Path]]:
+    """The `best.safetensors` files under a folder, by architecture."""
+    found = defaultdict(list)
+    for path in sorted(folder.rglob("best.safetensors")):
+        with suppress(DetectorError):
+            found[str(read_header(path, HEADER_KEY).get("architecture"))].append(path)
+    return dict(found)
 
 
 def untrained_message(name: str) -> str:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +19,10 @@ from detectors.paper.compact import pack, unpack
 from detectors.paper.fuse import fused_network
 from detectors.paper.model import PaperModel
 from detectors.paper.settings import parse_settings
-from detectors.paper.tensor_file import read_header, read_tensors, write_tensors
+from detectors.paper.tensor_file import HEADER_KEY, read_header, read_tensors, write_tensors
 
 FORMAT_VERSION = 1
-HEADER_KEY = "scenewatch"
+_SIZES = range(1, 8193)
 
 
 def save_model(path: Path, model: PaperModel, training: Mapping[str, Any] | None = None) -> None:
@@ -72,20 +70,11 @@ def load_network(path: Path) -> Network:
     return fused_network(load_model(path))
 
 
-def find_checkpoints(folder: Path) -> dict[str, list[Path]]:
-    """The `best.safetensors` files under a folder, by architecture."""
-    found = defaultdict(list)
-    for path in sorted(folder.rglob("best.safetensors")):
-        with suppress(DetectorError):
-            found[str(read_header(path, HEADER_KEY).get("architecture"))].append(path)
-    return dict(found)
-
-
 def _blueprint(header: Mapping[str, Any], path: Path) -> Blueprint:
     name = header["architecture"]
     switches = parse_settings(type(ARCHITECTURES[name].switches), header["switches"], str(path))
     anchors = as_anchors(header["anchors"])
     blueprint = Blueprint(name, switches, tuple(header["class_names"]), int(header["size"]), anchors)
-    if blueprint.size < 1 or np.shape(anchors) != np.shape(published_anchors(blueprint)):
+    if blueprint.size not in _SIZES or np.shape(anchors) != np.shape(published_anchors(blueprint)):
         raise ValueError("impossible size or anchors")
     return blueprint

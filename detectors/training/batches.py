@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import itertools
-import os
 import signal
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -15,6 +14,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
+from detectors.cores import usable_cores
 from detectors.paper.targets import Targets
 from detectors.runtimes.base import PAD_GREY
 from detectors.training.augmentation import Augmenter
@@ -37,7 +37,7 @@ def stream_batches(
 ) -> Iterator[Batch]:
     """This process's share of each pass, from `first_step` on."""
     if workers is None:  # on a CPU, workers would only take cores from the network
-        workers = 0 if team.device.type == "cpu" else min(8, (os.cpu_count() or 1) // team.size)
+        workers = 0 if team.device.type == "cpu" else min(8, usable_cores() // team.size)
 
     def orders() -> Iterator[tuple[range, float]]:
         for number in itertools.count(first_step * plan.passes_per_step):

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import ctypes
 import platform
+from typing import TYPE_CHECKING
 
-import torch
+if TYPE_CHECKING:
+    import torch
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:
     """The 16-bit type that the device computes natively, or float32: emulated, they are slower."""
+    import torch
+
     if device.type == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32

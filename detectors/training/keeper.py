@@ -6,15 +6,19 @@ import time
 from collections.abc import Mapping
 from statistics import fmean
 
+import supervision as sv
+
+from detectors.datasets import Sample
 from detectors.evaluation.scoring import score
+from detectors.network import ModelInfo
 from detectors.paper.checkpoint import save_model
 from detectors.paper.tensor_file import write_tensors
+from detectors.preview import Shown, places_shown, save_preview
 from detectors.training.clock import Clock
 from detectors.training.curves import save_curves
 from detectors.training.display import Display
 from detectors.training.learner import Learner
 from detectors.training.plan import Plan
-from detectors.training.preview import save_preview
 from detectors.training.record import LossPoint, Record, Validation
 from detectors.training.run_folder import RunFolder
 from detectors.training.schedule import Schedule
@@ -96,7 +100,10 @@ class Keeper:
         if record.best is None or latest.fitness >= record.best.fitness:
             record.best = latest
             save_model(self._folder.best, model, self._provenance(latest))
-            save_preview(self._folder.predictions, samples, detections, model.blueprint.info)
+            shown = [
+                _shown(samples[i], detections[i], model.blueprint.info) for i in places_shown(len(samples))
+            ]
+            save_preview(self._folder.predictions, shown)
         self._note_losses()
         self._write_record()
         save_curves(self._folder.curves, record)
@@ -129,3 +136,12 @@ class Keeper:
             "seed": self._plan.job.seed,
             "model_labelled_data": self._plan.dataset.model_labelled,
         }
+
+
+def _shown(sample: Sample, found: sv.Detections, info: ModelInfo) -> Shown:
+    """With the boxes that `run` would keep."""
+    assert found.confidence is not None and found.class_id is not None
+    sure = found.confidence >= info.confidence
+    class_ids, scores = found.class_id[sure], found.confidence[sure]
+    captions = [f"{info.class_names[i]} {score:.2f}" for i, score in zip(class_ids, scores, strict=True)]
+    return Shown(sample.path, found.xyxy[sure], class_ids, captions, sample.boxes)

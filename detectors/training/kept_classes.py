@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +10,7 @@ import supervision as sv
 import torch
 
 from detectors.datasets import Dataset, Sample
-from detectors.evaluation.class_matching import UNMATCHED, find_class
+from detectors.evaluation.class_matching import UNMATCHED
 from detectors.paper.model import PaperModel
 from detectors.training.hardware import fast_dtype
 from detectors.training.validation import predict
@@ -21,17 +20,6 @@ log = logging.getLogger(__name__)
 _SAME_OBJECT_IOU = 0.5
 _DOUBTFUL = 0.6
 """From this share of the model's usual threshold, a box is taught as neither object nor background."""
-
-
-def with_known_names(dataset: Dataset, known: Sequence[str]) -> Dataset:
-    """The data's classes, spelled as the model spells them, and then the model's other classes."""
-    names = list(dataset.class_names)
-    for name in known:
-        if found := find_class(name, dataset.class_names):
-            names[found[0]] = name
-        else:
-            names.append(name)
-    return replace(dataset, class_names=tuple(names))
 
 
 def with_kept_labels(dataset: Dataset, model: PaperModel, device: torch.device) -> Dataset:

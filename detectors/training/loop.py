@@ -15,47 +15,47 @@ from detectors.errors import DetectorError
 from detectors.paper.blueprint import as_anchors
 from detectors.paper.checkpoint import load_model
 from detectors.paper.tensor_file import read_tensors
+from detectors.runtimes.torch_runtime import limit_threads
 from detectors.training.batches import stream_batches
 from detectors.training.clock import Clock
 from detectors.training.display import Display
-from detectors.training.job import Job
 from detectors.training.keeper import RESUME_KEY, Keeper
 from detectors.training.kept_classes import with_kept_labels
 from detectors.training.learner import Learner
-from detectors.training.plan import Plan, make_plan
+from detectors.training.plan import Plan
 from detectors.training.record import Record
 from detectors.training.run_folder import RunFolder
 from detectors.training.schedule import Schedule
 from detectors.training.team import Team, join_team
 from detectors.training.warm_start import starting_model
 
+_USABLE_AP50 = 0.1
 
-def train(job: Job, *, quiet: bool = False, started: float | None = None) -> Record:
-    """Train, or continue the same job where it stopped. SIGINT and SIGTERM save the state and return.
 
-    `started` is the `time.monotonic()` from which `job.minutes` counts; by default, now.
-    """
-    clock = Clock(job.minutes, started)
-    folder = RunFolder(job.out)
-    with join_team(job.device) as team:
-        plan = make_plan(job, team.size)
-        with folder.locked() if team.leads else nullcontext(), Display(quiet or not team.leads) as display:
-            record = folder.open_record(plan.identity())
-            if record.finished:
-                display.say(f"This run is already finished. Its best weights are {folder.best}.")
-                return record
-            try:
-                _run(plan, team, record, clock, display)
-            except torch.OutOfMemoryError:
-                raise DetectorError(
-                    f"{team.device} ran out of memory at batch {plan.batch} and size {plan.blueprint.size}. "
-                    "Lower --batch or --size."
-                ) from None
-            except OSError as error:
-                raise DetectorError(
-                    f"Training stopped: {error}. Once that is mended, the same command continues the run."
-                ) from None
+def follow(plan: Plan, processes: int, clock: Clock, quiet: bool) -> Record:
+    limit_threads()
+    folder = RunFolder(plan.job.out)
+    with (
+        join_team(plan.job.device, processes) as team,
+        folder.locked() if team.leads else nullcontext(),
+        Display(quiet or not team.leads) as display,
+    ):
+        record = folder.open_record(plan.identity())
+        if record.finished:
+            display.say(f"This run is already finished. Its best weights are {folder.best}.")
             return record
+        try:
+            _run(plan, team, record, clock, display)
+        except torch.OutOfMemoryError:
+            raise DetectorError(
+                f"{team.device} ran out of memory at batch {plan.batch} and size {plan.blueprint.size}. "
+                "Lower --batch or --size."
+            ) from None
+        except OSError as error:
+            raise DetectorError(
+                f"Training stopped: {error}. Once that is mended, the same command continues the run."
+            ) from None
+        return record
 
 
 def _run(plan: Plan, team: Team, record: Record, clock: Clock, display: Display) -> None:
@@ -100,7 +100,7 @@ def _start_or_resume(plan: Plan, team: Team) -> tuple[Learner, Schedule, float]:
 
 def _introduction(plan: Plan, team: Team, learner: Learner, schedule: Schedule) -> str:
     limits = [f"{plan.max_steps} steps"] if plan.max_steps else []
-    limits += [f"{plan.job.minutes:g} minutes"] if plan.job.minutes else []
+    limits += [f"{plan.job.minutes:g} min"] if plan.job.minutes else []
     devices = f"{team.size} x {team.device.type}" if team.size > 1 else str(team.device)
     action = f"Resuming from step {schedule.step}:" if schedule.step else "Training"
     dataset, blueprint = plan.dataset, plan.blueprint
@@ -118,7 +118,14 @@ def _conclude(keeper: Keeper, schedule: Schedule, record: Record, folder: RunFol
         return f"Stopped at step {schedule.step}. Repeat the command to continue."
     keeper.finish()
     assert record.best is not None
-    return f"Best AP50 {record.best.ap50:.3f}, AP {record.best.ap:.3f}: {folder.best}"
+    result = f"Best AP50 {record.best.ap50:.3f}, AP {record.best.ap:.3f}: {folder.best}"
+    if record.best.ap50 >= _USABLE_AP50:
+        return result
+    other = "" if schedule.recipe.pretrained else ", or train `site`, which starts from pretrained weights"
+    return (
+        f"{result}\nAfter {schedule.step} steps this model still finds almost nothing. "
+        f"Train it further with --init {folder.best} and a new --out{other}."
+    )
 
 
 @contextmanager

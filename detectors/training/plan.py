@@ -15,12 +15,10 @@ from detectors.datasets import Dataset, load_dataset
 from detectors.paper.anchors import fit_anchors
 from detectors.paper.blueprint import Blueprint
 from detectors.paper.catalogue import find_architecture
-from detectors.paper.checkpoint import HEADER_KEY
-from detectors.paper.tensor_file import read_header
+from detectors.paper.tensor_file import HEADER_KEY, read_header
 from detectors.training.job import Job
-from detectors.training.kept_classes import with_known_names
 from detectors.training.recipe import SMALL_SET, Recipe, resolve_settings
-from detectors.training.splits import chosen_classes, with_classes, with_validation
+from detectors.training.splits import chosen_classes, with_classes, with_known_names, with_validation
 
 log = logging.getLogger(__name__)
 

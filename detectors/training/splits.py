@@ -9,8 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from detectors.datasets import Dataset, Sample
+from detectors.datasets.drafts import clean_name
 from detectors.errors import DetectorError
-from detectors.evaluation.class_matching import require_class
+from detectors.evaluation.class_matching import find_class, require_class
 
 log = logging.getLogger(__name__)
 
@@ -68,10 +69,21 @@ def with_classes(
 
     return replace(
         dataset,
-        class_names=tuple(classes),
+        class_names=tuple(map(clean_name, classes)),
         train=[narrowed(sample, vague) for sample in dataset.train],
         val=[narrowed(sample, []) for sample in dataset.val],
     )
+
+
+def with_known_names(dataset: Dataset, known: Sequence[str]) -> Dataset:
+    """The data's classes, spelled as the model spells them, and then the model's other classes."""
+    names = list(dataset.class_names)
+    for name in known:
+        if found := find_class(name, dataset.class_names):
+            names[found[0]] = name
+        else:
+            names.append(name)
+    return replace(dataset, class_names=tuple(names))
 
 
 def chosen_classes(dataset: Dataset, names: Sequence[str], ignore: Sequence[str]) -> dict[str, str]:

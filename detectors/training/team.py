@@ -35,8 +35,7 @@ class Team:
 
 
 @contextmanager
-def join_team(device_name: str) -> Iterator[Team]:
-    size = int(os.environ.get("WORLD_SIZE", "1")) if "RANK" in os.environ else 1
+def join_team(device_name: str, size: int = 1) -> Iterator[Team]:
     _, name = choose_runtime("torch", device_name)
     if size > 1 and name != "cpu":
         _, name = choose_runtime("torch", f"cuda:{os.environ.get('LOCAL_RANK', '0')}")

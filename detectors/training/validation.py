@@ -9,12 +9,12 @@ import supervision as sv
 import torch
 
 from detectors.datasets import Sample
+from detectors.evaluation.predictions import LOWEST_SCORE
 from detectors.images import read_image
 from detectors.paper.fuse import fused_network
 from detectors.paper.model import PaperModel
 from detectors.runtimes.torch_runtime import TorchDetector
 
-MIN_SCORE = 0.001
 MAX_BOXES = 300
 _PRECISIONS = {torch.float32: "f32", torch.bfloat16: "bf16", torch.float16: "f16"}
 
@@ -22,7 +22,7 @@ _PRECISIONS = {torch.float32: "f32", torch.bfloat16: "bf16", torch.float16: "f16
 def predict(
     model: PaperModel, samples: Sequence[Sample], device: torch.device, dtype: torch.dtype
 ) -> list[sv.Detections]:
-    detector = TorchDetector(fused_network(model), str(device), MIN_SCORE, _PRECISIONS[dtype])
+    detector = TorchDetector(fused_network(model), str(device), LOWEST_SCORE, _PRECISIONS[dtype])
     images = (read_image(sample.path) for sample in samples)
     found: list[sv.Detections] = []
     while batch := list(itertools.islice(images, detector.batch_size)):

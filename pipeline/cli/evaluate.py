@@ -9,10 +9,7 @@ from typing import Annotated
 import typer
 
 from detectors.errors import DetectorError
-
-_LOWEST_SCORE = 0.001
-_MOST_CONVERSIONS = 3
-"""Where each picture shape needs a conversion for OpenVINO, torch is done sooner with more than these."""
+from pipeline.cli.model_options import ClassPairs, Data, Device, InputSize, NewFolder, Runtime, SkipBad
 
 
 class Split(StrEnum):
@@ -23,31 +20,22 @@ class Split(StrEnum):
 
 def evaluate(
     model: Annotated[str, typer.Argument(help="A model's name or path, or a COCO results .json file.")],
-    data: Annotated[Path, typer.Option(help="A YOLO, COCO or Pascal VOC data set: its folder or file.")],
+    data: Data,
     json_file: Annotated[
         Path | None, typer.Option("--json", help="Also write the scores to this file.")
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(help="A new folder for scores and plots.", show_default="runs/eval")
-    ] = None,
+    out: NewFolder = None,
     split: Annotated[
         Split | None, typer.Option(case_sensitive=False, show_default="val, else test, else train")
     ] = None,
-    pairs: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--map", metavar="MODEL=DATA", help="Pair classes whose names differ: car,truck=vehicle."
-        ),
-    ] = None,
+    pairs: ClassPairs = None,
     threshold: Annotated[
         float | None,
         typer.Option(
             min=0, max=1, help="The score for precision, recall and confusion.", show_default="suggested"
         ),
     ] = None,
-    size: Annotated[
-        int | None, typer.Option(min=32, max=8192, help="The input's long side, in pixels.")
-    ] = None,
+    size: InputSize = None,
     nms_iou: Annotated[float | None, typer.Option(min=0, max=1, help="The NMS threshold.")] = None,
     max_detections: Annotated[
         int, typer.Option(min=11, max=1000, help="The most scored per picture and class.")
@@ -55,9 +43,9 @@ def evaluate(
     count_difficult: Annotated[
         bool, typer.Option("--count-difficult", help="Score VOC's difficult objects too.")
     ] = False,
-    skip_bad: Annotated[bool, typer.Option("--skip-bad", help="Leave out pictures with bad labels.")] = False,
-    runtime: Annotated[str, typer.Option(help="auto, openvino or torch.")] = "auto",
-    device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
+    skip_bad: SkipBad = False,
+    runtime: Runtime = "auto",
+    device: Device = "auto",
     precision: Annotated[str, typer.Option(help="auto, f32, bf16, f16 or int8.")] = "auto",
 ) -> None:
     """Score a model on labelled pictures: COCO AP, plots and a suggested threshold."""
@@ -68,7 +56,13 @@ def evaluate(
     from detectors.datasets import load_dataset
     from detectors.evaluation.class_matching import match_classes
     from detectors.evaluation.plots import save_plots
-    from detectors.evaluation.predictions import input_shape, predict, read_results
+    from detectors.evaluation.predictions import (
+        LOWEST_SCORE,
+        input_shape,
+        needs_many_conversions,
+        predict,
+        read_results,
+    )
     from detectors.evaluation.report import build_report
     from detectors.evaluation.table import print_report
     from detectors.loading import load_detector
@@ -93,28 +87,17 @@ def evaluate(
             targets = np.arange(len(dataset.class_names))
             detections, runtime_used = read_results(Path(model), dataset, samples), None
         else:
-            detector = load_detector(model, runtime, device, _LOWEST_SCORE, nms_iou, precision, size)
-            shapes = {input_shape(detector.info, sample) for sample in samples}
-            if (
-                runtime == precision == "auto"
-                and not detector.info.resizable
-                and len(shapes) > _MOST_CONVERSIONS
-            ):
-                detector = load_detector(model, "torch", device, _LOWEST_SCORE, nms_iou, precision, size)
+            detector = load_detector(model, runtime, device, LOWEST_SCORE, nms_iou, precision, size)
+            if runtime == precision == "auto" and needs_many_conversions(detector, samples):
+                detector = load_detector(model, "torch", device, LOWEST_SCORE, nms_iou, precision, size)
             # A runtime prepares each shape anew, and keeps only a few.
             samples = sorted(samples, key=lambda sample: input_shape(detector.info, sample))
             targets = match_classes(detector.class_names, dataset.class_names, pairs or [])
             found = predict(detector, samples, targets, most=3 * max_detections)
             console = Console(stderr=True)
+            hidden = not console.is_terminal
             detections = list(
-                track(
-                    found,
-                    "Detecting",
-                    len(samples),
-                    console=console,
-                    transient=True,
-                    disable=not console.is_terminal,
-                )
+                track(found, "Detecting", len(samples), console=console, transient=True, disable=hidden)
             )
             runtime_used = detector.runtime
         report = build_report(
@@ -135,9 +118,8 @@ def evaluate(
         print(
             "The data is model-labelled: until it is corrected, these scores show agreement with that model."
         )
-    if (
-        most := max(np.bincount(s.class_ids[~s.ignored], minlength=1).max() for s in samples)
-    ) > max_detections:
+    most = max(np.bincount(sample.class_ids[~sample.ignored], minlength=1).max() for sample in samples)
+    if most > max_detections:
         print(f"A picture has {most} objects of one class. Raise --max-detections, or AP cannot reach 1.")
     print(f"Scores and plots are in {out}")
 

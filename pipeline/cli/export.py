@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from detectors.errors import DetectorError
+from pipeline.cli.model_options import NewFolder
 
 _SIDES = range(32, 4097)
 
@@ -24,9 +25,7 @@ def export(
     formats: Annotated[
         list[Format] | None, typer.Option("--format", case_sensitive=False, show_default="onnx and openvino")
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(help="A new folder for the files.", show_default="runs/export")
-    ] = None,
+    out: NewFolder = None,
     size: Annotated[
         str | None,
         typer.Option(
@@ -51,7 +50,7 @@ def export(
     agreements = {}
     with new_folder(out) as folder:
         network = load_network(model)
-        fixed = input_size(network.info, asked)
+        fixed = input_size(network, asked)
         for chosen in dict.fromkeys(formats or writers):
             write, name = writers[chosen]
             write(network, fixed, folder / name)

@@ -2,12 +2,12 @@
 
 import logging
 import shlex
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from detectors.errors import ModelUnavailableError
+from pipeline.cli.model_options import ClassPairs, Device, InputSize, NewFolder, Runtime
 from pipeline.errors import UsageError
 
 log = logging.getLogger(__name__)
@@ -20,9 +20,7 @@ def label(
     sources: Annotated[
         list[str], typer.Argument(metavar="SOURCE...", help="Videos, images, folders or globs.")
     ],
-    out: Annotated[
-        Path | None, typer.Option(help="A new folder for the data set.", show_default="runs/dataset")
-    ] = None,
+    out: NewFolder = None,
     model: Annotated[
         str | None,
         typer.Option(help="The model that labels: the stronger the better.", show_default=DEFAULT_TEACHER),
@@ -30,10 +28,7 @@ def label(
     classes: Annotated[
         str, typer.Option(metavar="car,truck", help="The classes to label.", show_default="all found")
     ] = "",
-    pairs: Annotated[
-        list[str] | None,
-        typer.Option("--map", metavar="MODEL=NAME", help="Rename or merge classes: car,truck=vehicle."),
-    ] = None,
+    pairs: ClassPairs = None,
     frames: Annotated[int, typer.Option(min=1, max=5000, help="The most frames to pick.")] = 200,
     confidence: Annotated[
         float | None,
@@ -41,11 +36,9 @@ def label(
             min=0.01, max=0.99, help="The score that an object must reach.", show_default="by model"
         ),
     ] = None,
-    size: Annotated[
-        int | None, typer.Option(min=32, max=8192, help="The model's input size. More finds smaller objects.")
-    ] = None,
-    runtime: Annotated[str, typer.Option(help="auto, openvino or torch.")] = "auto",
-    device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
+    size: InputSize = None,
+    runtime: Runtime = "auto",
+    device: Device = "auto",
 ) -> None:
     """Pick varied frames from footage, label them with a strong model, and write a YOLO data set."""
     from detectors.loading import load_detector

@@ -17,13 +17,11 @@ def models(
     from rich.markup import escape
     from rich.table import Column, Table
 
-    from detectors.paper.blueprint import Blueprint
-    from detectors.paper.catalogue import ARCHITECTURES, shipped_weights
-    from detectors.paper.checkpoint import find_checkpoints
-    from detectors.paper.cost import measure_cost
+    from detectors.paper.catalogue import ARCHITECTURES, shipped_weights, trained_weights
+    from detectors.paper.cost import published_costs
 
-    trained = find_checkpoints(runs)
-    listed = [(entry, measure_cost(Blueprint.published(name))) for name, entry in ARCHITECTURES.items()]
+    trained = trained_weights(runs)
+    listed = [(ARCHITECTURES[name], cost) for name, cost in published_costs().items()]
     if as_json:
         rows = [
             {

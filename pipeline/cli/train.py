@@ -7,11 +7,12 @@ from typing import Annotated, Any
 import typer
 
 from detectors.errors import DetectorError
+from pipeline.cli.model_options import Data, Device, SkipBad
 
 
 def train(
     architecture: Annotated[str, typer.Argument(help="A name from `scenewatch models`.", metavar="ARCH")],
-    data: Annotated[Path, typer.Option(help="A YOLO, COCO or Pascal VOC data set: its folder or its file.")],
+    data: Data,
     out: Annotated[Path, typer.Option(help="Where the results go. An unfinished run there is continued.")],
     epochs: Annotated[int | None, typer.Option(min=1, help="Stop after this many epochs.")] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="Stop after this many optimiser steps.")] = None,
@@ -30,16 +31,14 @@ def train(
         typer.Option("--set", metavar="NAME=VALUE", help="Change a switch or a recipe value. Repeatable."),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="Sets the first weights and the batches.")] = 0,
-    device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
-    skip_bad: Annotated[
-        bool, typer.Option("--skip-bad", help="Leave out pictures that fail the check.")
-    ] = False,
+    device: Device = "auto",
+    skip_bad: SkipBad = False,
 ) -> None:
     """Train `site`, a paper model or its baseline on labelled pictures, and write OUT/best.safetensors."""
     started = time.monotonic()
     from detectors.paper.catalogue import shipped_weights
+    from detectors.training import hardware, start
     from detectors.training.job import Job
-    from detectors.training.recipe import resolve_settings
 
     if minutes is not None and not 0 < minutes < float("inf"):
         raise DetectorError(f"--minutes cannot be {minutes:g}. Give a number above 0.")
@@ -60,12 +59,8 @@ def train(
         device=device,
         skip_bad=skip_bad,
     )
-    resolve_settings(job, small_set=True)  # report a misspelling before the seconds that torch takes to load
-
-    from detectors.training import hardware, loop
-
     hardware.keep_freed_memory()
-    if not loop.train(job, started=started).finished:
+    if not start.train(job, started=started).finished:
         raise typer.Exit(1)
 
 

@@ -10,8 +10,9 @@ from detectors.paper.build import build_model
 from detectors.paper.checkpoint import load_model
 from detectors.training import kept_classes
 from detectors.training.batches import stream_batches
-from detectors.training.loop import train
 from detectors.training.plan import make_plan
+from detectors.training.splits import with_known_names
+from detectors.training.start import train
 from detectors.training.team import join_team
 from tests.detectors.training.scenes import COLOURS
 
@@ -53,7 +54,7 @@ def test_a_recipe_renames_merges_and_ignores_classes(job):
 
 def test_the_starting_model_labels_only_the_classes_that_the_data_lacks(job, monkeypatch):
     plan = make_plan(job())
-    dataset = kept_classes.with_known_names(plan.dataset, ["person", "Green"])
+    dataset = with_known_names(plan.dataset, ["person", "Green"])
     assert dataset.class_names == ("red", "Green", "person")
     model = build_model(replace(plan.blueprint, class_names=("person", "Green")))
 

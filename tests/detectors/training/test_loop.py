@@ -13,9 +13,9 @@ from detectors.paper.checkpoint import load_model, load_network, save_model
 from detectors.paper.pretrained import RESNETS, weights_file
 from detectors.runtimes.torch_runtime import TorchDetector
 from detectors.training import keeper, learner
-from detectors.training.loop import train
 from detectors.training.plan import make_plan
 from detectors.training.run_folder import RunFolder
+from detectors.training.start import train
 from detectors.training.warm_start import starting_model
 from tests.detectors.training.scenes import write_scenes
 

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import typer
 from typer.testing import CliRunner
@@ -32,3 +33,9 @@ def test_the_table_fits_a_narrow_terminal(tmp_path, monkeypatch):
     table = invoke("--runs", str(tmp_path / "absent"))
     assert all(name in table for name in ARCHITECTURES)
     assert "45,441,494" in table and "…" not in table
+
+
+def test_costs_are_counted_once(tmp_path, monkeypatch):
+    first = invoke("--json", "--runs", str(tmp_path))
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert invoke("--json", "--runs", str(tmp_path)) == first

@@ -29,7 +29,7 @@ def test_options_reach_the_checkpoint(arguments, tmp_path):
     settings = ["--set", "dilations=2,2", "--set", "pan=false", "--classes", "green"]
     result = invoke("YOLOv4-CSATT", *arguments, "--epochs", "1", *settings)
     assert result.exit_code == 0
-    assert "Best AP50" in result.stderr
+    assert "Best AP50" in result.stderr and "finds almost nothing" in result.stderr
     blueprint = load_model(tmp_path / "out/best.safetensors").blueprint
     assert (blueprint.size, blueprint.class_names) == (96, ("green",))
     assert (blueprint.switches.dilations, blueprint.switches.pan, blueprint.switches.csatt) == (
@@ -79,3 +79,10 @@ def test_training_needs_no_video_or_inference_library():
     block = "import sys; sys.modules.update(dict.fromkeys(['openvino', 'ultralytics', 'av']))"
     script = f"{block}; import detectors.training.loop"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_bad_data_is_reported_without_waiting_for_torch(tmp_path):
+    script = "import sys; sys.modules['torch'] = None; from pipeline.cli.main import main; main()"
+    words = ["train", "site", "--data", tmp_path, "--out", tmp_path / "out", "--device", "cpu"]
+    result = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, text=True, cwd=ROOT)
+    assert (result.returncode, "no labels with class names" in result.stderr) == (2, True)
