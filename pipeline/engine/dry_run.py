@@ -10,17 +10,20 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
+from statistics import fmean
 
 from detectors.protocol import Detector
 from pipeline.batch.backlog import Assignment
 from pipeline.batch.crew import Crew, assignment
 from pipeline.batch.file_queue import VIDEO_BY_DEFAULT_UP_TO_S, limited, size_of_job, work_of
+from pipeline.config.address import Address
 from pipeline.config.settings import Settings
 from pipeline.engine.outline import Outline
 from pipeline.errors import UsageError
 from pipeline.planning.planner import Job
 from pipeline.results.batch import Batch
 from pipeline.results.record import SourceRecord
+from pipeline.sources.inputs import is_image
 from pipeline.streams.file_stream import wanted_outputs
 from pipeline.streams.stream import RunContext
 from sinks.store import Store
@@ -96,6 +99,9 @@ def _entry(job: Job, measured: Assignment, length_s: float, unfinished: bool) ->
     done_s = 0.0 if job.is_read else record.duration_s  # One that lacks an output is done again.
     left_s = max(length_s - done_s, _IMAGE_AS_S) if unfinished else None
     error = measured.record.error if measured.concluded else None
+    assert not isinstance(job.location, Address)
+    if unfinished and not (error or length_s or is_image(job.location)):
+        error = "its header cannot be read"
     return Entry(record.name, record.input, size_of_job(job), length_s, 0.0 if error else left_s, error)
 
 
@@ -120,20 +126,24 @@ class _Trials:
         if not work:
             return 0.0, 0.0, 0.0
         # Evenly spread through the footage, so that long files weigh more.
-        ends_s, count = list(accumulate(left_s for _, left_s in work)), max(_LEAST_TRIALS, 2 * workers)
+        ends_s = list(accumulate(left_s for _, left_s in work))
+        # Together they take no more footage than the run would.
+        affordable = int(ends_s[-1] / fmean(min(left_s, _TRIAL_S) for _, left_s in work) + 0.01)
+        count = min(max(_LEAST_TRIALS, 2 * workers), affordable)
         picks = [work[bisect_left(ends_s, ends_s[-1] * (index + 0.5) / count)][0] for index in range(count)]
         tried = []
         for first in range(0, count, workers):  # Never more at once than the run would have.
             tried += self._run(picks[first : first + workers], first, video)
         # Each worker's first file also pays for compiling the model.
-        warm = [each for each in tried[workers:] if each.record.frames]
+        warm = [each for each in tried[workers:] or tried if each.record.frames]
         footage_s = sum(max(each.record.duration_s, _IMAGE_AS_S) for each in warm)
         all_s = sum(max(each.record.duration_s, _IMAGE_AS_S) for each in tried if each.record.frames)
         if not warm:
             return 0.0, 0.0, 0.0
         written = sum(file.stat().st_size for file in self.context.out.rglob("*") if file.is_file())
         written += round(_COPIES_OF_AN_EVENT * self._event_bytes.total())
-        return all_s, sum(each.busy_s for each in warm) / footage_s, written / all_s
+        distinct_s = sum({each.record.key: each.record.duration_s for each in tried}.values())
+        return max(distinct_s, _IMAGE_AS_S), sum(each.busy_s for each in warm) / footage_s, written / all_s
 
     def _run(self, jobs: Sequence[Job], first: int, video: bool) -> list[Assignment]:
         tried = []

@@ -7,7 +7,8 @@ from pathlib import Path
 from detectors.protocol import Detector
 from pipeline.analysis.models import Models
 from pipeline.batch.file_queue import work_of
-from pipeline.batch.transports.choosing import Demand, choose, for_planning
+from pipeline.batch.transports.choosing import choose, for_planning
+from pipeline.batch.transports.demand import Demand
 from pipeline.batch.transports.protocol import Transport
 from pipeline.batch.watch import check_watched
 from pipeline.config.address import Address

@@ -57,10 +57,12 @@ def connected(address: str, out: Path) -> Iterator[None]:
             _knock(address)
             ray.init(address, **options)
         except Exception as error:  # Ray raises many kinds.
-            raise UsageError(
-                f"Cannot use Ray at {address}: {_last_line(error)}. Give local, auto, or the HOST:PORT of a "
-                "cluster that this machine has joined with `ray start`."
-            ) from error
+            remedy = (
+                "Copy ~/.ray/auth_token from the cluster's head to this machine"
+                if type(error).__name__ == "AuthenticationError"
+                else "Give local, auto, or the HOST:PORT of a cluster that this machine has joined"
+            )
+            raise UsageError(f"Cannot use Ray at {address}: {_last_line(error)}. {remedy}.") from error
     try:
         yield
     finally:

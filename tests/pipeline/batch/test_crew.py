@@ -9,7 +9,7 @@ import pytest
 from pipeline.analysis.models import Model
 from pipeline.batch.crew import Crew, assignment
 from pipeline.batch.messages import Ended, Failure
-from pipeline.batch.transports import choosing
+from pipeline.batch.transports import choosing, sizing
 from pipeline.batch.transports.protocol import WorkerLostError
 from pipeline.config.settings import Settings, SourceSettings
 from pipeline.planning.planner import Job
@@ -112,8 +112,8 @@ def test_workers_that_cannot_start_or_write_end_the_run():
 def test_32_cores_get_the_workers_that_files_memory_and_gpus_allow(
     monkeypatch, files, free_gb, gpus, expected
 ):
-    monkeypatch.setattr(choosing, "usable_cores", lambda: 32)
-    monkeypatch.setattr(choosing, "_free_bytes", lambda: free_gb * 10**9)
+    monkeypatch.setattr(sizing, "usable_cores", lambda: 32)
+    monkeypatch.setattr(sizing, "_free_bytes", lambda: free_gb * 10**9)
     monkeypatch.setattr(choosing, "_local_gpus", lambda _: [f"cuda:{index}" for index in range(gpus)])
     transport = choosing.choose(choosing.Demand(context(video=False), None, {}, files, alone=False))
     assert (transport.size(), transport.slots) == expected

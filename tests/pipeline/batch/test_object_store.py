@@ -9,6 +9,7 @@ from pipeline.planning.inputs import find_inputs
 from pipeline.sources.object_store import StoredObject
 from tests.footage import ColourDetector
 from tests.pipeline.batch.archives import archive, outcome, start, statuses
+from tests.pipeline.replay.replaying import events, replay
 from tests.servers.object_store import SECRET, ObjectStore, require_object_store
 
 CLIPS = ["north/1.mp4", "south/1.mp4", "south/tôt [2] #%41.mp4"]
@@ -41,6 +42,9 @@ def test_a_bucket_gives_what_a_folder_gives_and_is_continued(store, footage, tmp
     start(footage, tmp_path / "local").wait()
     run = run_on_bucket(workers=1)
     assert outcome(run.out) == outcome(tmp_path / "local")
+    moved = {"lines": {"gate": [0, 0.4, 1, 0.4]}}
+    replayed = events(replay(run.out, out=tmp_path / "replayed", **moved))
+    assert replayed == events(replay(tmp_path / "local", **moved)) != events(run.out)
     assert run.summary["sources"][0]["input"] == "s3://footage/may/north/1.mp4"
     assert sorted(run.summary["skipped"]) == ["hidden", "not video or an image"]
     assert not any(SECRET.encode() in file.read_bytes() for file in run.out.rglob("*") if file.is_file())

@@ -15,6 +15,7 @@ import pytest
 
 import scenewatch
 from tests.pipeline.batch.archives import archive, outcome, paused, start
+from tests.pipeline.replay.replaying import events, replay
 from tests.servers import free_port, wait_until
 from tests.servers.ray_cluster import ROOT, RayCluster, private_variables, require_ray
 
@@ -63,8 +64,8 @@ def listening_hosts(processes):
 
 
 def without_evidence_names(found):
-    for _, events in found.values():
-        for event in events:
+    for _, own in found.values():
+        for event in own:
             event["data"].pop("snapshot", None)
     return found
 
@@ -89,11 +90,10 @@ def test_two_nodes_give_a_local_runs_result_though_one_is_killed(tmp_path, proxy
         with av.open(str(out / f"{name}.mp4")) as video:
             assert len(list(video.decode(video=0))) == 120
     named = [
-        e["data"]["snapshot"]
-        for _, events in outcome(out).values()
-        for e in events
-        if e["type"] == "crossing"
+        e["data"]["snapshot"] for _, own in outcome(out).values() for e in own if e["type"] == "crossing"
     ]
+    moved = {"lines": {"gate": [0, 0.4, 1, 0.4]}}
+    assert events(replay(out, **moved)) == events(replay(local, **moved)) != events(local)
     assert len(named) == 24 and all((out / name).stat().st_size for name in named)
 
 

@@ -9,9 +9,9 @@ from tests.footage import ColourDetector
 from tests.pipeline.batch.archives import LINES, archive, outcome, start
 
 
-def dry_run(footage, out, **options):
+def dry_run(footage, out, detector=None, **options):
     settings = load_settings(None, {"sources": [footage], "out": out, "lines": LINES, **options})
-    return forecast(settings, detector=ColourDetector())
+    return forecast(settings, detector=detector or ColourDetector())
 
 
 def test_it_lists_the_work_writes_nothing_and_foresees_the_disk_use(tmp_path, capsys):
@@ -40,3 +40,14 @@ def test_finished_files_are_no_work(tmp_path):
     archive(footage, ["b.mp4"], seconds=2)
     assert [(e.name, e.left_s) for e in dry_run(footage, out, video=False).entries] == [("a", None), ("b", 2)]
     assert outcome(out) == before
+
+
+def test_an_unreadable_file_is_told_and_the_trial_is_no_longer_than_the_run(tmp_path):
+    footage = archive(tmp_path / "in", ["a.mp4"], seconds=1)
+    (footage / "empty.mp4").touch()
+    found = dry_run(footage, tmp_path / "out", trial := ColourDetector(), video=False)
+    start(footage, tmp_path / "out", detector=(real := ColourDetector())).wait()
+    assert trial.calls == real.calls
+    assert [bool(entry.error) for entry in found.entries] == [False, True] and found.tried_s == pytest.approx(
+        1
+    )
