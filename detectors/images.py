@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -81,6 +82,7 @@ def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
     too_large = ImageError(
         path, f"the picture has over {MAX_MEGAPIXELS} megapixels; shrink it or cut it into tiles"
     )
+    warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # Pillow's own limit is lower than ours.
     try:
         with Image.open(path) as image:
             if image.width * image.height > MAX_MEGAPIXELS * 1e6:
@@ -88,6 +90,8 @@ def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
             yield image
     except Image.DecompressionBombError:
         raise too_large from None
+    except MemoryError:
+        raise ImageError(path, "the picture does not fit in memory; shrink it or cut it into tiles") from None
     except UnidentifiedImageError:
         raise ImageError(path, "not a picture in a known format; save it again as JPEG or PNG") from None
     except (OSError, SyntaxError, ValueError) as error:  # Pillow raises all three for damaged files.
@@ -98,10 +102,11 @@ def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
 
 def _stretch(pixels: np.ndarray) -> np.ndarray:
     """Spread the range in use over 0-255. The median keeps a sensor's dead pixels from setting that range."""
-    values = pixels.astype(np.float32)
-    known = np.isfinite(values)
-    values[~known] = values[known].min() if known.any() else 0
-    smooth = cv2.medianBlur(values, 3)
-    reference = smooth if smooth.max() > smooth.min() else values
-    low, high = float(reference.min()), float(reference.max())
-    return np.rint((values - low) * (255 / (high - low or 1))).clip(0, 255).astype(np.uint8)
+    if pixels.dtype != np.uint16:
+        pixels = pixels.astype(np.float32)
+        known = np.isfinite(pixels)
+        pixels[~known] = pixels.min(where=known, initial=np.inf) if known.any() else 0
+    smooth = cv2.medianBlur(pixels, 3)
+    reference = smooth if smooth.max() > smooth.min() else pixels
+    low, high = reference.min(), reference.max()
+    return cv2.convertScaleAbs(pixels.clip(low, high) - low, alpha=255 / (float(high - low) or 1))

@@ -87,3 +87,9 @@ def test_errors_name_the_cause(read, tmp_path, monkeypatch):
 def test_reading_pictures_and_labels_needs_no_torch():
     code = "import sys, detectors.datasets; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_picture_within_our_limit_gets_no_warning_from_pillow(tmp_path, monkeypatch, recwarn):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 60)
+    Image.new("RGB", (10, 10)).save(tmp_path / "a.png")
+    assert read_image(tmp_path / "a.png").shape == (10, 10, 3) and not recwarn.list
