@@ -71,15 +71,21 @@ def test_nothing_is_guessed(name):
 
 def test_a_local_time_needs_a_zone():
     assert start_of(Path("20270103_081502.mp4"), {}, None) == datetime(2027, 1, 3, 8, 15, 2)
-    assert start("20270103_081502.mp4", EXPORTED, zone=None) == "2027-02-01T10:00:00"
     assert start("road.avi", {"creation_time": "2027-07-03 08:15:02"}) == "2027-07-03T06:15:02"
 
 
 def test_the_name_comes_before_the_metadata():
     assert start("20270103_081502.mp4", EXPORTED) == "2027-01-03T07:15:02"
-    assert start("20271031_023000.mp4", EXPORTED) == "2027-02-01T10:00:00"
     phone = EXPORTED | {"com.apple.quicktime.creationdate": "2027-01-03T08:15:02+0100"}
     assert start("IMG_0001.MOV", phone) == "2027-01-03T07:15:02"
+
+
+def test_the_metadata_gives_a_name_its_zone_only_where_the_two_agree():
+    assert start_of(Path("20270103_081502.mp4"), EXPORTED, None) == datetime(2027, 1, 3, 8, 15, 2)
+    assert start_of(Path("20270201_104100.mp4"), EXPORTED, None).tzinfo is None
+    assert start("20270201_153002.mp4", EXPORTED, zone=None) == "2027-02-01T10:00:00"
+    assert start("20271031_023000.mp4", EXPORTED) is None
+    assert start("20271031_023000.mp4", {"creation_time": "2027-10-31T01:30:00Z"}) == "2027-10-31T01:30:00"
 
 
 @pytest.mark.parametrize("text", ["1970-01-01T00:00:00.000000Z", "2027-01-03", "noon: about", ""])
