@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pipeline.analysis.analysis import FILE_DELAY_S
 from pipeline.history.sampler import Sampler
 from pipeline.sources.frame import Frame
 from pipeline.sources.picture import Picture
@@ -20,7 +21,10 @@ _CLEARER = 1.2
 
 
 class StillKeeper:
-    """Footage often starts black or at night, so a later picture with more contrast replaces the first."""
+    """Footage often starts black or at night, so a later picture with more contrast replaces the first.
+
+    So does one from after a cut, once its scene has lasted longer.
+    """
 
     def __init__(self, history: History, size: tuple[int, int]) -> None:
         self._history = history
@@ -29,15 +33,25 @@ class StillKeeper:
         self._contrast = 0.0
         self._chosen_s = self._due_s = -math.inf
         self._wait_s = 1.0
-        self._end_s = 0.0
+        self._end_s = self._cut_s = 0.0
+        self._lasted_s = math.inf
+        """How long the still's own scene lasted, if that is over."""
+
+    def cut(self, time_s: float) -> None:
+        if self._cut_s <= self._chosen_s < time_s:
+            self._lasted_s = time_s - self._cut_s
+        self._cut_s = time_s
 
     def see(self, frame: Frame, picture: Picture) -> None:
         self._end_s = frame.end_s
+        if frame.time_s - self._cut_s > self._lasted_s + FILE_DELAY_S:  # Cuts are told that much later.
+            self._contrast, self._due_s = 0.0, frame.time_s
         if frame.time_s >= self._due_s:
             self._due_s, self._wait_s = frame.time_s + self._wait_s, min(4 * self._wait_s, _LONGEST_WAIT_S)
             contrast = float(picture.grey((32, 32)).std())
             if contrast > _CLEARER * self._contrast or frame.time_s - self._chosen_s > _STALE_S:
                 self._unsaved, self._contrast, self._chosen_s = picture, contrast, frame.time_s
+                self._lasted_s = math.inf
 
     def save(self, ended: bool) -> None:
         if self._unsaved:

@@ -78,6 +78,8 @@ class HistoryTap(Tap):
                 self._scans.add(frame.time_s, frame.picture)
 
     def write(self, scene: Scene, result: FrameResult) -> None:
+        if scene.cut:
+            self._still.cut(scene.time_s)
         if self._run.history.tracks:
             assert result.frame is not None
             if self._part is None or self._part.is_full(scene.time_s):
