@@ -21,7 +21,7 @@ GROUPS = {
 }
 """The settings in a fingerprint. Once a file is begun, it also has `content` and `stamp`."""
 _EVIDENCE_ONLY = {"incidents": {"snapshots"}, "safety": {"snapshots", "clips"}}
-_LONGEST_TEXT = 120
+_LONGEST_TEXT, _LONGEST_SHOWN = 120, 70
 _SAMPLE_BYTES = 65_536
 _HEADER_BYTES = 8192
 
@@ -40,14 +40,16 @@ def of_settings(source: SourceSettings, run: Settings, model: Model) -> Fingerpr
 def differences(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, list[str]]:
     """For each group of settings that differs, a phrase for each of its keys that does."""
     found = {
-        group: [
-            f"{key} was {old.get(key, 'unset')}, now {new.get(key, 'unset')}"
-            for key in keys
-            if old.get(key) != new.get(key)
-        ]
+        group: [_phrase(key, old.get(key), new.get(key)) for key in keys if old.get(key) != new.get(key)]
         for group, keys in GROUPS.items()
     }
     return {group: phrases for group, phrases in found.items() if phrases}
+
+
+def _phrase(key: str, old: str | None, new: str | None) -> str:
+    if max(len(old or ""), len(new or "")) > _LONGEST_SHOWN:
+        return f"{key} {'added' if old is None else 'removed' if new is None else 'edited'}"
+    return f"{key} was {old or 'unset'}, now {new or 'unset'}"
 
 
 def size_of(file: File) -> int:
