@@ -7,7 +7,7 @@ from typing import Any
 
 from sinks.checkpoint import CheckpointError
 
-PACKAGES = ("pipeline", "trackers", "sinks")
+_PACKAGES = ("pipeline", "trackers", "sinks")
 _OTHERS = frozenset(
     {
         "supervision.detection.core:Detections",
@@ -16,6 +16,17 @@ _OTHERS = frozenset(
         *(f"builtins:{name}" for name in ("int", "float", "list", "dict", "set")),
     }
 )
+_MOVED = {
+    "pipeline.engine.analysis": "pipeline.analysis.analysis",
+    "pipeline.engine.closeups": "pipeline.analysis.closeups",
+    "pipeline.engine.file_clips": "pipeline.streams.file_clips",
+    "pipeline.engine.record": "pipeline.results.record",
+    "pipeline.engine.rulebook": "pipeline.results.rulebook",
+    "pipeline.engine.tiles": "pipeline.analysis.asking",
+    "pipeline.measure.machines.watch": "pipeline.analysis.machines",
+    "pipeline.schedule": "pipeline.analysis.schedule",
+}
+"""Modules as released checkpoints name them, and where they are now."""
 
 
 @cache
@@ -29,14 +40,15 @@ def name_of(named: Any) -> str:
 @cache
 def find(name: str) -> Any:
     module, _, path = name.partition(":")
-    if name not in _OTHERS and module.partition(".")[0] not in PACKAGES:
+    module = _MOVED.get(module, module)
+    if name not in _OTHERS and module.partition(".")[0] not in _PACKAGES:
         raise _refused(name)
     try:
         found: Any = reduce(getattr, path.split("."), import_module(module))
         own_name = f"{found.__module__}:{found.__qualname__}"
     except (ImportError, AttributeError):
         raise _refused(name) from None
-    if own_name != name:  # Something that the module only imports.
+    if own_name != f"{module}:{path}":  # Something that the module only imports.
         raise _refused(name)
     return found
 

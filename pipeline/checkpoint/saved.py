@@ -5,16 +5,18 @@ import json
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 from pipeline.checkpoint.codec import decode, encode
-from pipeline.checkpoint.names import PACKAGES
 from pipeline.sources.footage import Place
 from pipeline.sources.frame import Frame
 from sinks.checkpoint import CheckpointError
 from sinks.video.overlay import even_size
+
+FORMAT = b"2"
+"""State is the attributes of classes. A change to those or their meaning needs a migration, and a new number."""
+_FIRST_FORMAT = b"ce6f8fce1819b99f"
+"""It differs only in the modules that `names.py` lists as moved."""
 
 Proof = tuple[int, float, int]
 """A frame's index and time, and a checksum of its picture."""
@@ -34,13 +36,13 @@ class Saved:
 
     def pack(self, settings: Mapping[str, object], outside: Sequence[object]) -> bytes:
         body = encode(self, outside)
-        return b"\n".join([code_version(), _digest(settings), b"%08x" % zlib.crc32(body), body])
+        return b"\n".join([FORMAT, _digest(settings), b"%08x" % zlib.crc32(body), body])
 
     @classmethod
     def unpack(cls, data: bytes, settings: Mapping[str, object], outside: Sequence[object]) -> "Saved":
         version, digest, checksum, body, *_ = *data.split(b"\n", 3), b"", b"", b""
-        if version != code_version():
-            raise CheckpointError("another version of Scenewatch wrote it")
+        if version not in (FORMAT, _FIRST_FORMAT):
+            raise CheckpointError("a later version of Scenewatch wrote it")
         if digest != _digest(settings):
             raise CheckpointError("it was made with other settings")
         if checksum != b"%08x" % zlib.crc32(body) or not isinstance(saved := decode(body, outside), cls):
@@ -54,16 +56,6 @@ def proof_of(frame: Frame) -> Proof:
     for plane in frame.picture.planes(even_size((view.width, view.height))):
         checksum = zlib.crc32(plane.data, checksum)
     return frame.index, frame.time_s, checksum
-
-
-@cache
-def code_version() -> bytes:
-    """State is the attributes of classes, and any change to the code may change what those mean."""
-    root, digest = Path(__file__).parents[2], hashlib.sha256()
-    for package in PACKAGES:
-        for path in sorted((root / package).rglob("*.py")):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()[:16].encode()
 
 
 def _digest(settings: Mapping[str, object]) -> bytes:

@@ -149,7 +149,7 @@ def test_a_checkpoint_that_does_not_fit_is_passed_over(tmp_path, clip, monkeypat
     whole = attempt(clip, tmp_path, every=70, outputs=outputs)
     killed, frames = whole.killed_after(with_checkpoints(whole)[-1]), timing(tmp_path / "clip.mp4")
     if fault == "version":
-        monkeypatch.setattr(saved, "code_version", lambda: b"another")
+        monkeypatch.setattr(saved, "FORMAT", b"another")
     elif fault == "bytes":
         killed.batches[-1] = replace(killed.batches[-1], checkpoint=killed.batches[-1].checkpoint[:-9])
     elif fault == "short video":
