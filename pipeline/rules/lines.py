@@ -73,10 +73,8 @@ class LineRule:
         found = set()
         normal_x, normal_y = abs(self._normal[0]), abs(self._normal[1])
         for track_id, label, (left, top, right, bottom) in scene.objects:
-            progress, depth = (
-                self._tracks.get(track_id),
-                normal_x * (right - left) + normal_y * (bottom - top),
-            )
+            progress = self._tracks.get(track_id)
+            depth = normal_x * (right - left) + normal_y * (bottom - top)
             if progress and abs(progress.across) <= depth / 2 and 0 <= progress.along <= self._length:
                 advance = progress.across - progress.origin  # One that never moved has no direction.
                 if abs(advance) > _MARGIN * depth and (self._classes is None or label in self._classes):

@@ -46,18 +46,17 @@ class ZoneRule:
         self._visits: dict[int, _Visit] = {}
 
     def update(self, scene: Scene) -> Iterator[Event]:
-        now = scene.time_s
+        now, visits = scene.time_s, self._visits
         least_x, least_y, most_x, most_y = self._bounds
         for track_id, label, box in scene.objects:
-            x, bottom = (box[0] + box[2]) / 2, box[3]
-            visit = self._visits.get(track_id)
-            if visit is None:
-                near = least_x <= x <= most_x and least_y <= bottom <= most_y
+            if track_id not in visits:
+                near = least_y <= box[3] <= most_y and least_x <= (box[0] + box[2]) / 2 <= most_x
                 wanted = near and (self._classes is None or label in self._classes)
                 if wanted and stands_in(self._outline, box):
-                    self._visits[track_id] = _Visit(now, now)
+                    visits[track_id] = _Visit(now, now)
                     yield self._event("zone_enter", track_id, label, box, None)
             elif stands_in(self._outline, box):
+                visit = visits[track_id]
                 visit.seen_s = now
                 if not visit.dwelt and now - visit.entered_s >= self._dwell_s:
                     visit.dwelt = True

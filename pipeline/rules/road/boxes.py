@@ -1,4 +1,7 @@
-"""The geometry of single boxes. Distances are in sizes, which perspective affects far less than pixels."""
+"""The geometry of single boxes. Distances are in sizes, which perspective affects far less than pixels.
+
+These run for every box several times a second, so the busiest avoid `min` and `max`, which are slow calls.
+"""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +15,8 @@ _EDGE = 0.004
 
 
 def size_of(box: Box) -> float:
-    return math.sqrt(max(1.0, (box[2] - box[0]) * (box[3] - box[1])))
+    area = (box[2] - box[0]) * (box[3] - box[1])
+    return math.sqrt(area) if area > 1 else 1.0
 
 
 def foot_of(box: Box) -> tuple[float, float]:
@@ -21,8 +25,9 @@ def foot_of(box: Box) -> tuple[float, float]:
 
 
 def cut_sides(box: Box, size: tuple[int, int]) -> Cut:
-    margin = 1 + _EDGE * max(size)
-    return box[0] < margin, box[1] < margin, box[2] > size[0] - margin, box[3] > size[1] - margin
+    width, height = size
+    margin = 1 + _EDGE * (width if width > height else height)
+    return box[0] < margin, box[1] < margin, box[2] > width - margin, box[3] > height - margin
 
 
 def gap(first: Box, second: Box) -> float:
@@ -33,10 +38,16 @@ def gap(first: Box, second: Box) -> float:
 
 
 def covered_share(box: Box, cover: Box) -> float:
-    width = min(box[2], cover[2]) - max(box[0], cover[0])
-    if width <= 0:
+    left, top, right, bottom = box
+    if cover[0] >= right or cover[2] <= left or cover[1] >= bottom or cover[3] <= top:
         return 0.0
-    return width * max(0.0, min(box[3], cover[3]) - max(box[1], cover[1])) / size_of(box) ** 2
+    width, height = min(right, cover[2]) - max(left, cover[0]), min(bottom, cover[3]) - max(top, cover[1])
+    return width * height / size_of(box) ** 2
+
+
+def iou(first: Box, second: Box) -> float:
+    share = covered_share(first, second)
+    return share / (1 + (size_of(second) / size_of(first)) ** 2 - share)
 
 
 def agreement(first: tuple[float, float], second: tuple[float, float]) -> float:

@@ -53,9 +53,9 @@ class FlowMap:
             if (ballot := self._ballots.get(vehicle.track_id)) is None:
                 ballot = _Ballot(time_s, np.zeros((*self._shape, 2), np.float32))
                 self._ballots[vehicle.track_id] = ballot
-            corners = np.array([*self._footprint(step.start), *self._footprint(vehicle.box)], np.int32)
+            corners = np.array(self._footprint(step.start) + self._footprint(vehicle.box), np.int32)
             velocity = step.heading[0] * step.pixels_per_s, step.heading[1] * step.pixels_per_s
-            cv2.fillConvexPoly(ballot.velocities, cv2.convexHull(corners), velocity)
+            cv2.fillConvexPoly(ballot.velocities, cv2.convexHull(corners.reshape(-1, 2)), velocity)
             if time_s - ballot.opened_s > _LONGEST_BALLOT_S:
                 self.count(time_s, vehicle)
         while self._doubted and time_s - self._doubted[0][0] > _DOUBTED_FOR_S:
@@ -71,7 +71,7 @@ class FlowMap:
         ballot = self._ballots.pop(vehicle.track_id, None)
         if ballot is not None and vehicle.travelled >= _LEAST_TRAVEL:
             velocities = ballot.velocities.view(np.complex64).ravel()
-            cells = np.flatnonzero(velocities)
+            cells = np.flatnonzero(velocities != 0)
             if vehicle.track_id in self._suspects:
                 self._doubted.append((time_s, cells, velocities[cells]))
             else:
@@ -113,12 +113,17 @@ class FlowMap:
         totals = sums[cells] + np.column_stack(votes)
         sums[cells] = totals * np.minimum(1, _MOST_VOTES / totals[:, :1])
 
-    def _footprint(self, box: Box) -> list[tuple[float, float]]:
+    def _footprint(self, box: Box) -> list[float]:
         """The part of a box that is road from any angle: the rest may be roof, or the verge behind."""
-        left, top, right, bottom = (side * self._scale for side in box)
+        scale = self._scale
+        left, top, right, bottom = box[0] * scale, box[1] * scale, box[2] * scale, box[3] * scale
         inset, height = 0.15 * (right - left), bottom - top
-        return [(x, bottom - rise * height) for x in (left + inset, right - inset) for rise in (0.05, 0.3)]
+        left, right, low, high = left + inset, right - inset, bottom - 0.05 * height, bottom - 0.3 * height
+        return [left, low, left, high, right, low, right, high]
 
     def _cell(self, x: float, y: float) -> tuple[int, int]:
         rows, columns = self._shape
-        return min(max(0, int(y * self._scale)), rows - 1), min(max(0, int(x * self._scale)), columns - 1)
+        row, column = int(y * self._scale), int(x * self._scale)
+        if 0 <= row < rows and 0 <= column < columns:
+            return row, column
+        return min(max(0, row), rows - 1), min(max(0, column), columns - 1)

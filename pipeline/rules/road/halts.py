@@ -1,11 +1,10 @@
 """The places where vehicles stand. Kept by place and not by track, so that ids may change freely."""
 
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
-
-from pipeline.rules.road.boxes import Box, covered_share
+from pipeline.rules.road.boxes import Box, covered_share, iou
 from pipeline.rules.road.movers import STANDING, Mover
 from pipeline.rules.road.roadway import Moment
 
@@ -59,10 +58,10 @@ class Halts:
         """Returns those that are now over."""
         now = moment.time_s
         slow = [vehicle for vehicle in moment.vehicles if not vehicle.is_faster(_PASSING)]
-        overlaps = _iou([vehicle.box for vehicle in slow], [halt.box for halt in self.current])
-        for vehicle, row in zip(slow, overlaps, strict=True):
-            if row.max(initial=0) > _SAME_PLACE:
-                self._renew(self.current[row.argmax()], vehicle, now)
+        known = list(self.current)
+        for vehicle in slow:
+            if there := _at(vehicle.box, known):
+                self._renew(there[0], vehicle, now)
             elif vehicle.is_slower(STANDING):
                 since_s, arrived = vehicle.trail[0].time_s, self._has_arrived(moment, vehicle)
                 self.current.append(Halt(vehicle.box, vehicle, since_s, now, arrived, vehicle.heading))
@@ -100,9 +99,7 @@ class Halts:
 
     def _has_arrived(self, moment: Moment, vehicle: Mover) -> bool:
         now, box = moment.time_s, vehicle.box
-        recent = [halt for halt in self._past if now - halt.seen_s < _REMEMBERED_S]
-        [overlaps] = _iou([box], [halt.box for halt in recent])
-        earlier = [halt for halt, overlap in zip(recent, overlaps, strict=True) if overlap > _SAME_PLACE]
+        earlier = [halt for halt in _at(box, self._past) if now - halt.seen_s < _REMEMBERED_S]
         if vehicle.travelled >= _DRIVEN:
             return all(
                 halt.arrived or halt.drove_off or now - halt.seen_s > _VACATED_AFTER_S for halt in earlier
@@ -119,11 +116,11 @@ class Halts:
         return empty >= _EMPTY_LOOKS
 
 
-def _iou(first: list[Box], second: list[Box]) -> np.ndarray:
-    if not (first and second):
-        return np.zeros((len(first), len(second)))
-    # Not supervision's, whose import would take longer than most replays.
-    a, b = np.array(first)[:, None], np.array(second)[None]
-    shared = (np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])).clip(0).prod(-1)
-    areas = (a[..., 2:] - a[..., :2]).prod(-1) + (b[..., 2:] - b[..., :2]).prod(-1)
-    return shared / np.maximum(areas - shared, 1e-9)
+def _at(box: Box, halts: Iterable[Halt]) -> list[Halt]:
+    """Those in the same place, the best match first."""
+    left, top, right, bottom = box
+    x, y = (left + right) / 2, (top + bottom) / 2
+    # Boxes that are mostly the same hold each other's centres, which rules out nearly all at once.
+    near = [halt for halt in halts if halt.box[0] <= x <= halt.box[2] and halt.box[1] <= y <= halt.box[3]]
+    overlaps = {halt: overlap for halt in near if (overlap := iou(box, halt.box)) > _SAME_PLACE}
+    return sorted(overlaps, key=overlaps.__getitem__, reverse=True)

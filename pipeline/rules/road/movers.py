@@ -62,14 +62,14 @@ class Mover:
         return self.pace is not None and self.pace > pace
 
     def observe(self, sample: Sample) -> None:
+        now, trail, start = sample.time_s, self.trail, self.stepped
         self.box, self.size, self.step = sample.box, size_of(sample.box), None
-        trail = self.trail
         trail.append(sample)
-        while len(trail) > 2 and sample.time_s - trail[1].time_s >= _PACE_OVER_S:
+        while len(trail) > 2 and now - trail[1].time_s >= _PACE_OVER_S:
             trail.popleft()
-        if (span_s := sample.time_s - trail[0].time_s) >= _PACE_FROM_S:
-            self.pace = _sizes_between(trail[0], sample) / span_s
-        across, down = _shift(start := self.stepped, sample)
+        if (span_s := now - trail[0].time_s) >= _PACE_FROM_S:
+            self.pace = self._sizes_since(trail[0]) / span_s
+        across, down = _shift(start, sample)
         start_size, pixels = size_of(start.box), math.hypot(across, down)
         if (sizes := 2 * pixels / (self.size + start_size)) < _STEP:
             return
@@ -79,9 +79,13 @@ class Mover:
             any(start.cut + sample.cut)
             or 1 / _LARGEST_STEP_GROWTH < self.size / start_size < _LARGEST_STEP_GROWTH
         ):
-            self.heading, duration_s = (across / pixels, down / pixels), sample.time_s - start.time_s
+            self.heading, duration_s = (across / pixels, down / pixels), now - start.time_s
             self.step = Step(start.box, self.heading, sizes, duration_s, pixels / duration_s)
-            self.travelled = max(self.travelled, _sizes_between(self.first, sample))
+            self.travelled = max(self.travelled, self._sizes_since(self.first))
+
+    def _sizes_since(self, start: Sample) -> float:
+        across, down = _shift(start, self.trail[-1])
+        return 2 * math.hypot(across, down) / (size_of(start.box) + self.size)
 
 
 class Movers:
@@ -105,20 +109,21 @@ class Movers:
         return self._movers.pop(track_id, None)
 
 
-def _sizes_between(start: Sample, end: Sample) -> float:
-    return 2 * math.hypot(*_shift(start, end)) / (size_of(start.box) + size_of(end.box))
-
-
 def _shift(start: Sample, end: Sample) -> tuple[float, float]:
-    return _shift_along(0, start, end), _shift_along(1, start, end)
+    old, new, was_cut, is_cut = start.box, end.box, start.cut, end.cut
+    pan, tilt = end.offset[0] - start.offset[0], end.offset[1] - start.offset[1]
+    return (
+        _agreed(
+            new[0] - old[0] - pan, new[2] - old[2] - pan, was_cut[0] or is_cut[0], was_cut[2] or is_cut[2]
+        ),
+        _agreed(
+            new[1] - old[1] - tilt, new[3] - old[3] - tilt, was_cut[1] or is_cut[1], was_cut[3] or is_cut[3]
+        ),
+    )
 
 
-def _shift_along(axis: int, start: Sample, end: Sample) -> float:
-    """What both sides agree on, since one side alone moves when something passes in front."""
-    camera = end.offset[axis] - start.offset[axis]
-    low = end.box[axis] - start.box[axis] - camera
-    high = end.box[axis + 2] - start.box[axis + 2] - camera
-    low_cut, high_cut = start.cut[axis] or end.cut[axis], start.cut[axis + 2] or end.cut[axis + 2]
+def _agreed(low: float, high: float, low_cut: bool, high_cut: bool) -> float:
+    """The move that opposite sides agree on, since one alone moves when something passes in front."""
     if low_cut != high_cut:
         return high if low_cut else low
     return 0.0 if low * high <= 0 else low if abs(low) < abs(high) else high

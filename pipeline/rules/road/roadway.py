@@ -25,6 +25,8 @@ class Roadway:
 
     def name_under(self, box: Box) -> str | None:
         """The drawn carriageway that the box stands on. Where they overlap, the one listed first."""
+        if not self.drawn:
+            return None
         x, y = foot_of(box)
         foot = x, min(y, self._height - 1)
         for name, outline in self._outlines.items():

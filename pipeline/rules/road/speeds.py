@@ -1,9 +1,9 @@
 """Speeds over calibrated ground, from the two lower corners of each box."""
 
 import math
-import statistics
 from collections import deque
 from dataclasses import dataclass, field
+from statistics import median
 from typing import NamedTuple
 
 from pipeline.ground import Ground, Point
@@ -70,30 +70,40 @@ class Speedometer:
         if (now := scene.time_s) - self._sampled_s >= _SAMPLE_EVERY_S:
             self._sampled_s, self._size = now, scene.size
             for track_id, _, box in scene.objects:
-                if track_id not in self._journeys:
-                    self._journeys[track_id] = _Journey(_Sample(now, box, [now] * 4, (now, box)))
-                elif box == self._journeys[track_id].last.box:
+                if (journey := self._journeys.get(track_id)) is None:
+                    journey = self._journeys[track_id] = _Journey(_Sample(now, box, [now] * 4, (now, box)))
+                elif box == journey.last.box:
                     continue  # Held while the detector is behind, which says nothing of its speed.
-                self._sample(self._journeys[track_id], box, now)
+                self._sample(journey, box, now)
         return ()
 
     def speed(self, track_id: int) -> Speed | None:
         """Over the last moments in which its wheels were in the picture. One end of it is enough."""
         if track_id not in self._journeys:
             return None
-        corners = [
-            [fix for sample in path if (fix := (sample.fixes or self._fix(sample))[side])]
-            for side, path in self._journeys[track_id].corners.items()
-        ]
-        settled = [[fix for fix in path if fix.settled] for path in corners]
-        fair = [path for path in settled if _span_s(path) >= _FAIR_SPAN_S]
-        paths = fair or [path for path in corners if _span_s(path) >= _LEAST_SPAN_S]
-        if not paths:
+        corners = self._journeys[track_id].corners
+        fair = self._paths(corners, _FAIR_SPAN_S, rough=False)
+        if not (paths := fair or self._paths(corners, _LEAST_SPAN_S, rough=True)):
             return None
-        across, along = map(statistics.fmean, zip(*map(_velocity, paths), strict=True))
-        longest = max(paths, key=_span_s)
-        error = (longest[0].error_m + longest[-1].error_m) / _span_s(longest)
-        return Speed(_KMH * math.hypot(across, along), _KMH * error, _span_s(longest) if fair else 0.0)
+        across = along = span_s = error_m = 0.0
+        for path in paths:
+            first, last, velocity = path[0], path[-1], _velocity(path)
+            across, along = across + velocity[0] / len(paths), along + velocity[1] / len(paths)
+            if last.time_s - first.time_s > span_s:
+                span_s, error_m = last.time_s - first.time_s, first.error_m + last.error_m
+        return Speed(_KMH * math.hypot(across, along), _KMH * (error_m / span_s), span_s if fair else 0.0)
+
+    def _paths(self, corners: dict[int, deque[_Sample]], least_s: float, rough: bool) -> list[list[_Fix]]:
+        paths = []
+        for side, samples in corners.items():
+            path = [
+                fix
+                for sample in samples
+                if (fix := (sample.fixes or self._fix(sample))[side]) and (rough or fix.settled)
+            ]
+            if path and path[-1].time_s - path[0].time_s >= least_s:
+                paths.append(path)
+        return paths
 
     def _sample(self, journey: _Journey, box: Box, now: float) -> None:
         last, cut = journey.last, cut_sides(box, self._size)
@@ -108,36 +118,34 @@ class Speedometer:
                     path.popleft()
 
     def _fix(self, sample: _Sample) -> dict[int, _Fix | None]:
-        box, grounded = sample.box, _is_settled(sample, _BOTTOM, self._size)
+        now, (earlier_s, earlier), box = sample.time_s, sample.earlier, sample.box
+        position, (width, height), bottom = self._ground.position, self._size, box[_BOTTOM]
+        # A side is settled if it has been clear of the picture's edge for a while, and will be for as long.
+        ahead = _SETTLING_S / max(now - earlier_s, _SAMPLE_EVERY_S)
+        across = ahead * _larger(box[0] - earlier[0], box[2] - earlier[2])
+        down = ahead * _larger(box[1] - earlier[1], bottom - earlier[3])
+        grounded = now - sample.whole_since_s[_BOTTOM] >= _SETTLING_S and 0 < bottom + down < height
+        misplaced = bottom - _BOX_ERROR * max(width, height)
         sample.fixes = {}
         for side in (_LEFT, _RIGHT):
-            place = self._ground.position(box[side], box[_BOTTOM])
-            beyond = self._ground.position(box[side], box[_BOTTOM] - _BOX_ERROR * max(self._size))
-            settled = grounded and _is_settled(sample, side, self._size)
+            x = box[side]
+            place, beyond = position(x, bottom), position(x, misplaced)
+            settled = grounded and now - sample.whole_since_s[side] >= _SETTLING_S and 0 < x + across < width
             sample.fixes[side] = (
-                _Fix(sample.time_s, place, math.dist(place, beyond), settled) if place and beyond else None
+                _Fix(now, place, math.dist(place, beyond), settled) if place and beyond else None
             )
         return sample.fixes
 
 
-def _is_settled(sample: _Sample, side: int, size: tuple[int, int]) -> bool:
-    """Whether the side has been clear of the picture's edge for a while, and will be for as long again."""
-    (earlier_s, earlier), box, axis = sample.earlier, sample.box, side % 2
-    ahead = _SETTLING_S / max(sample.time_s - earlier_s, _SAMPLE_EVERY_S)
-    low, high = box[axis] - earlier[axis], box[axis + 2] - earlier[axis + 2]
-    move = low if abs(low) >= abs(high) else high
-    was_clear = sample.time_s - sample.whole_since_s[side] >= _SETTLING_S
-    return was_clear and 0 < box[side] + move * ahead < size[axis]
+def _larger(first: float, second: float) -> float:
+    return first if abs(first) >= abs(second) else second
 
 
-def _span_s(path: list[_Fix]) -> float:
-    return path[-1].time_s - path[0].time_s if path else 0.0
-
-
-def _velocity(path: list[_Fix]) -> list[float]:
+def _velocity(path: list[_Fix]) -> tuple[float, float]:
     """The median over pairs half the path apart, which ignores a few bad boxes."""
     across, along = [], []
-    for (early_s, early, _, _), (late_s, late, _, _) in zip(path, path[len(path) // 2 :], strict=False):
-        across.append((late[0] - early[0]) / (late_s - early_s))
-        along.append((late[1] - early[1]) / (late_s - early_s))
-    return [statistics.median(across), statistics.median(along)]
+    for early, late in zip(path, path[len(path) // 2 :], strict=False):
+        (x, y), (late_x, late_y), elapsed_s = early.place, late.place, late.time_s - early.time_s
+        across.append((late_x - x) / elapsed_s)
+        along.append((late_y - y) / elapsed_s)
+    return median(across), median(along)

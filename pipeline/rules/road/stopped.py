@@ -160,8 +160,10 @@ def _passes(other: Mover, halt: Halt) -> bool:
 
 def _are_opposed(moment: Moment, first: Mover, second: Mover) -> bool:
     def way(vehicle: Mover) -> tuple[float, float] | None:
+        if known := vehicle.heading or moment.road.drawn_direction(vehicle.box):
+            return known
         flow = moment.road.learnt.flow_under(vehicle.box)
-        return vehicle.heading or moment.road.drawn_direction(vehicle.box) or (flow.heading if flow else None)
+        return flow.heading if flow else None
 
     first_way, second_way = way(first), way(second)
     return bool(first_way and second_way and agreement(first_way, second_way) < -0.7)
