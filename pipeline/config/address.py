@@ -14,6 +14,7 @@ _URL = re.compile(
     rf"(?P<scheme>[a-z][a-z0-9+]*)://(?:(?P<login>(?!\[){_LOGIN})@)?(?P<host>[^/?#]*)(?P<rest>.*)",
     re.I | re.S,
 )
+_BARE_LOGIN = re.compile(r"(\w*//)?[\w.@-]{2,}:.*@([\d.]+$|[\w.-]+[:/]|\[)", re.S)
 _DEVICE_OPTIONS = {"size": r"\d+x\d+", "rate": r"\d+(\.\d+)?", "format": r"\w+"}
 _SECRET_KEY = r"pass|pwd|token|secret|key|auth|sig|user|usr|login|account|credential|session"
 _QUERY_SECRET = re.compile(rf"((?:{_SECRET_KEY})\w*=)[^&]*", re.IGNORECASE)
@@ -23,6 +24,11 @@ _PATH_SECRET = re.compile(rf"((?:{_SECRET_KEY})[a-z]*=)(?:(?![;_]\w+=)[^&])*", r
 
 def is_camera(text: str) -> bool:
     return bool(re.match(r"[a-z][a-z0-9+]+://|/dev/(video|v4l/)", expand(text), re.IGNORECASE))
+
+
+def lacks_scheme(text: str) -> bool:
+    """Whether it is `user:password@host/path`, with nothing or a mistyped scheme in front."""
+    return "://" not in text and bool(_BARE_LOGIN.match(text))
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from pipeline.config.checks import check_shapes, check_site
 from pipeline.config.settings import SourceSettings
 from pipeline.config.shapes import Line, Zone
-from pipeline.config.site_checks import check_site
 from pipeline.errors import UsageError, nearest_name
 from trackers.machines.kinds import Kind, is_machine, kind_of
 
@@ -17,7 +17,7 @@ _ROLES = {
 
 
 def with_model_classes(source: SourceSettings, class_names: Sequence[str]) -> SourceSettings:
-    """The same settings with every class spelt as the model spells it."""
+    """The same settings with every class spelt as the model spells it. Refuses those that cannot work."""
     known = {_plain(name): name for name in class_names if name != "N/A"}
 
     def spelt(names: list[str] | None) -> list[str] | None:
@@ -59,6 +59,7 @@ def with_model_classes(source: SourceSettings, class_names: Sequence[str]) -> So
             update={"people": watched("safety.people", safety.people) or usual_people}
         )
     checked = source.model_copy(update=update)
+    check_shapes(checked)
     check_site(checked)
     return checked
 

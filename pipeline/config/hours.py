@@ -12,7 +12,7 @@ from pipeline.config.section import Section
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAY_MINUTES = 24 * 60
 _MOST_DATES = 2000
-_TO = r"\s*(?:[-\u2013\u2014]|\bto\b)\s*"
+_TO = r"(?:[-\u2013\u2014]|\bto\b)"
 _CLOCK = r"([01]?\d|2[0-3]|24(?=[:.]00))[:.]([0-5]\d)"
 
 Spans = Annotated[list[tuple[int, int]], Field(max_length=48)]
@@ -56,7 +56,7 @@ def _days(text: str) -> list[str]:
         if re.fullmatch(r"\d{4}-\d\d-\d\d", part):
             found.append(date.fromisoformat(part).isoformat())
             continue
-        ends = [_weekday(name) for name in re.split(_TO, part, maxsplit=1)]
+        ends = [_weekday(name.strip()) for name in re.split(_TO, part, maxsplit=1)]
         found += [_DAYS[(ends[0] + step) % 7] for step in range((ends[-1] - ends[0]) % 7 + 1)]
     return found
 
@@ -76,7 +76,7 @@ def _spans(value: Any) -> list[tuple[int, int]]:
     for part in map(str.strip, text.split(",")):
         if part in ("", "closed", "none", "off"):
             continue
-        if not (span := re.fullmatch(_CLOCK + _TO + _CLOCK, part)):
+        if not (span := re.fullmatch(rf"{_CLOCK}\s*{_TO}\s*{_CLOCK}", part)):
             raise ValueError(
                 f"{part!r} is not a span of hours. Write 07:00-18:00, on the 24-hour clock, or closed"
             )

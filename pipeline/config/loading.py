@@ -1,19 +1,19 @@
-"""Settings from a config file and options, or a one-line error that says where and what."""
+"""Settings from a config file and options."""
 
-import re
-import typing
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from pipeline.config.classes import with_shapes_narrowed
 from pipeline.config.document import Document
 from pipeline.config.entries import Entries, Offs, split_offs, without
+from pipeline.config.mistakes import explain
 from pipeline.config.section import REFERENCE
 from pipeline.config.settings import FEATURES, SHAPE_KINDS, WHOLE_VALUES, Settings, SourceSettings
-from pipeline.errors import UsageError, nearest_name
+from pipeline.errors import UsageError
 
 
 def load_settings(
@@ -31,7 +31,8 @@ def load_settings(
     )
     offs: tuple[Offs, ...] = ()
     if isinstance(entries := data.get("sources"), list) and entries:
-        data["sources"], offs = zip(*map(split_offs, entries), strict=True)
+        entries, offs = zip(*map(split_offs, entries), strict=True)
+        data["sources"] = entries
     options = {key: value for key, value in (options or {}).items() if value is not None}
     merged = data | {
         key: data[key] | dict(value)
@@ -41,10 +42,11 @@ def load_settings(
     }
     try:
         settings = Settings.model_validate(merged)
-        configured = Settings.model_validate({"sources": data.get("sources", [])}).sources
+        listing = Settings.model_validate({"sources": entries or []}) if "sources" in options else settings
     except ValidationError as error:
-        raise UsageError(_explain(error, document, options)) from None
+        raise UsageError(explain(error, document, options)) from None
 
+    configured = listing.sources
     if document:
         folder, tls = document.path.parent, settings.camera_tls
         configured = [_beside(folder, source) for source in configured]
@@ -101,48 +103,7 @@ def _beside(folder: Path, source: SourceSettings) -> SourceSettings:
 
 
 def _model_beside(folder: Path, model: str | None) -> str | None:
-    return str(folder / model) if model and (folder / model).exists() else model
-
-
-def _explain(error: ValidationError, document: Document | None, options: Mapping[str, Any]) -> str:
-    # A misspelt key also causes a "missing" error, but is the one to fix.
-    problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-    place = tuple(part for part in problem["loc"] if part != "[key]")
-    if problem["type"] == "extra_forbidden":
-        valid = _keys_at(place[:-1])
-        message = (
-            f"unknown key.{nearest_name(str(place[-1]), valid) or ' Valid keys: ' + ', '.join(valid) + '.'}"
-        )
-    elif problem["type"] == "missing":
-        message = "this is required. Add it."
-    else:
-        message = re.sub(r"^Value error, | or instance of \w+", "", problem["msg"]).replace(
-            "Input should", "should"
-        )
-        message = f"{message.rstrip('.')}."
-    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
-    given = options.get(str(place[0])) if place else None
-    from_option = given is not None and (
-        not isinstance(given, Mapping) or len(place) < 2 or place[1] in given
-    )
-    where = f"{document.locate(place)}: " if document and not from_option else ""
-    return f"{where}{key}: {message}" if key else f"{where}{message}"
-
-
-def _keys_at(place: tuple[str | int, ...]) -> list[str]:
-    model: type[BaseModel] = Settings
-    skip_name = False
-    for part in place:
-        if isinstance(part, str) and not skip_name:
-            annotation = model.model_fields[part].annotation
-            model, skip_name = next(_sections(annotation)), typing.get_origin(annotation) is dict
-        else:
-            skip_name = False
-    return list(model.model_fields)
-
-
-def _sections(annotation: Any) -> Iterator[type[BaseModel]]:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        yield annotation
-    for argument in typing.get_args(annotation):
-        yield from _sections(argument)
+    """A folder of footage that is called `site` is not the model of that name."""
+    if model and (os.path.isfile(path := folder / model) or os.path.isfile(path / "config.json")):  # noqa: PTH113
+        return str(path)
+    return model

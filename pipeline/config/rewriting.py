@@ -23,14 +23,14 @@ _REST_OF_LINE = re.compile(r"[^\r\n]*")
 def rewritten(document: Document, data: dict[str, Any]) -> Document:
     """The document as it is once it holds `data`, whose scalars are text. Nothing is written."""
     encoding = _ENCODINGS.get(document.content[:2], "utf-8")
-    text = _Edits(document.content.decode(encoding)).made(document.data, data)
-    with suppress(UsageError):
+    with suppress(UsageError, yaml.YAMLError):
+        text = _Edits(document.content.decode(encoding)).made(document.data, data)
         result = Document(document.path, text.encode(encoding))
         if result.data == data:
             return result
     raise UsageError(
         f"{document.path} cannot take this change without altering something else, as happens where a YAML "
-        "anchor (&name) shares a shape. Edit the file by hand."
+        "anchor (&name) shares a shape, or where there are tabs. Edit the file by hand."
     )
 
 

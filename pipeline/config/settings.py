@@ -6,8 +6,17 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import AwareDatetime, BeforeValidator, Field, PrivateAttr, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BeforeValidator,
+    Field,
+    PrivateAttr,
+    field_validator,
+    model_validator,
+)
 
+from pipeline.config.address import lacks_scheme
 from pipeline.config.batch import BatchSettings
 from pipeline.config.calibration import Calibration
 from pipeline.config.delivery import DeliverySettings
@@ -24,8 +33,21 @@ SHAPE_KINDS = ("lines", "zones", "masks", "carriageways")
 FEATURES = ("incidents", "traffic", "activity", "safety")
 WHOLE_VALUES = ("model", "classes", "machines", "calibration", "timezone")
 """A source's own value replaces the run's."""
+
+
+def _has_a_home(path: str | Path) -> str | Path:
+    try:
+        Path(path).expanduser()
+    except RuntimeError:
+        raise ValueError("no user has the name after ~. Start it with ~/ or with ./") from None
+    return path
+
+
 PathText = Annotated[
-    str, Field(min_length=1), BeforeValidator(lambda v: os.fspath(v) if isinstance(v, Path) else v)
+    str,
+    Field(min_length=1, max_length=10_000),
+    BeforeValidator(lambda value: os.fspath(value) if isinstance(value, os.PathLike) else value),
+    AfterValidator(_has_a_home),
 ]
 Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
@@ -68,13 +90,17 @@ class SourceSettings(SceneSettings):
 
     @field_validator("input")
     @classmethod
-    def _references_are_set(cls, value: str) -> str:
-        expand(value)
+    def _can_be_shown(cls, value: str) -> str:
+        if lacks_scheme(expand(value)):  # Taken for a file, its password would be in every message.
+            raise ValueError("this looks like a camera's URL. Start it with rtsp:// or http://")
         return value
 
     def within(self, run: SceneSettings) -> "SourceSettings":
         """These settings, with the run's filling the gaps. Shapes are merged by name."""
-        shapes = {kind: getattr(run, kind) | getattr(self, kind) for kind in SHAPE_KINDS}
+        shapes = {  # The run's are not copied for each of a long list of files.
+            kind: getattr(run, kind) | getattr(self, kind) if getattr(self, kind) else getattr(run, kind)
+            for kind in SHAPE_KINDS
+        }
         whole = {key: getattr(self, key) or getattr(run, key) for key in WHOLE_VALUES}
         whole["join"] = run.join if self.join is None else self.join
         features = {}
@@ -87,7 +113,7 @@ class SourceSettings(SceneSettings):
 
 class Settings(SceneSettings, DeliverySettings, MediaSettings, BatchSettings):
     sources: list[SourceSettings] = Field(default_factory=list)
-    out: Path | None = None
+    out: Annotated[Path, AfterValidator(_has_a_home)] | None = None
     video: bool | None = None
     mot: bool = False
     history: HistorySettings = HistorySettings()

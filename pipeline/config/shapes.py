@@ -13,11 +13,14 @@ MAX_CORNERS = 1000
 Coordinate = Annotated[float, Field(ge=-100_000, le=100_000)]
 
 
+def _are_fractions(points: Sequence[tuple[float, float]]) -> bool:
+    return all(0 <= x <= 1 and 0 <= y <= 1 for x, y in points)
+
+
 def in_pixels(
     points: Sequence[tuple[float, float]], size: tuple[int, int]
 ) -> tuple[tuple[float, float], ...]:
-    fractions = all(0 <= value <= 1 for point in points for value in point)
-    width, height = size if fractions else (1, 1)
+    width, height = size if _are_fractions(points) else (1, 1)
     return tuple((x * width, y * height) for x, y in points)
 
 
@@ -40,7 +43,11 @@ class Outline(Section):
         if not isinstance(value, list | tuple) or any(isinstance(item, list | tuple) for item in value):
             return value
         if len(value) % 2:
-            raise ValueError(f"{len(value)} numbers do not make X,Y pairs. Add or remove one")
+            raise ValueError(
+                f"{len(value)} numbers do not make X,Y pairs. Add or remove one"
+                if len(value) > 1
+                else "one number is no shape. Write X,Y pairs with commas and no spaces, such as 0,0.5,1,0.5"
+            )
         return list(zip(value[::2], value[1::2], strict=True))
 
     @model_validator(mode="after")
@@ -50,6 +57,14 @@ class Outline(Section):
         if not any(ox * offsets[0][1] != oy * offsets[0][0] for ox, oy in offsets):
             raise ValueError("an area needs three or more X,Y corners that are not in a row")
         return self
+
+    @property
+    def mixes_units(self) -> bool:
+        """Whether it counts as pixels, though its Xs or its Ys were plainly meant as fractions."""
+        return not _are_fractions(self.points) and any(
+            max(map(abs, values)) < 2 and any(value % 1 for value in values)
+            for values in zip(*self.points, strict=True)
+        )
 
     def pixels(self, size: tuple[int, int]) -> tuple[tuple[float, float], ...]:
         return in_pixels(self.points, size)

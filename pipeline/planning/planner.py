@@ -9,8 +9,8 @@ from pathlib import Path
 
 from pipeline.analysis.models import Model, Models
 from pipeline.config.address import Address
+from pipeline.config.checks import check_road
 from pipeline.config.classes import with_model_classes
-from pipeline.config.road_checks import check_road
 from pipeline.config.settings import Settings, SourceSettings
 from pipeline.planning import fingerprint, joining
 from pipeline.planning.changes import Changes

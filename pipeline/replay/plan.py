@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pipeline.config.checks import check_road
 from pipeline.config.classes import with_model_classes, with_shapes_narrowed
 from pipeline.config.document import Document
 from pipeline.config.entries import identity
 from pipeline.config.loading import load_settings
-from pipeline.config.road_checks import check_road
 from pipeline.config.settings import SHAPE_KINDS, Settings, SourceSettings
 from pipeline.errors import UsageError
 from pipeline.results.record import SourceRecord

@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pipeline.config.checks import check_road
 from pipeline.config.classes import with_model_classes
 from pipeline.config.document import Document
-from pipeline.config.road_checks import check_road
 from pipeline.config.rule_file import RuleFile
 from pipeline.config.settings import SourceSettings
 from pipeline.engine.reload import Reloader, check_layout, with_rules

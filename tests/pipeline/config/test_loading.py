@@ -83,6 +83,16 @@ def test_files_as_editors_save_them_read_the_same(load, saved):
         ("model: é".encode("cp1252"), "not UTF-8"),
         pytest.param("a: " + "[" * 5000, "nested|not valid", id="deep"),
         pytest.param("a: &a [*a]", "aliases", id="endless"),
+        ("duration: 5m", "duration: should be a number, with no unit"),
+        ("video: maybe", "should be true or false"),
+        ("sources: clip.mp4", "should be a list"),
+        ("lines:\n  - gate: [0, 0, 1, 1]", "'key: value' lines"),
+        ("lines: {gate: '0'}", "one number is no shape"),
+        ("sources: [~no-such-user/a.mp4]", "Start it with ~/"),
+        ("sources: [{input: a, start: '2027-01-03T08:00:00'}]", "offset from UTC"),
+        pytest.param(f"zones: {{a: {[1] * 2002}}}", "more than 1,000 entries", id="corners"),
+        pytest.param("a: " + "[" * 900_000 + "]" * 900_000, "nested", id="deeper than the stack"),
+        pytest.param(f"a: &a {'1,' * 400_000}\nb: [{'*a,' * 20}]", "5 MB of text", id="repeated text"),
         pytest.param("#" * 3_000_000, "too large", id="huge"),
     ],
 )
@@ -93,7 +103,14 @@ def test_mistakes_get_one_line_with_the_place_and_remedy(load, text, message):
 
 
 def test_errors_never_quote_a_password(load):
-    for text in ("sources: [rtsp://u:hunter2@h/a", "sources: rtsp://u:hunter2@h/a", "- rtsp://u:hunter2@h"):
+    for text in (
+        "sources: [rtsp://u:hunter2@h/a",
+        "sources: rtsp://u:hunter2@h/a",
+        "- rtsp://u:hunter2@h",
+        "sources: ['admin:hunter2@10.0.0.2']",
+        "sources: ['rtsp:/admin:hunter2@camera/a']",
+        "sources: ['rtsp//admin:hunter2@camera:554']",
+    ):
         with pytest.raises(UsageError) as error:
             load(text)
         assert "hunter2" not in str(error.value)
@@ -166,3 +183,34 @@ def test_a_pasted_no_break_space_is_named(tmp_path):
     (config := tmp_path / "site.yaml").write_text("traffic:\n  interval_s:\u00a060\n", encoding="utf-8")
     with pytest.raises(UsageError, match=r"site\.yaml:2: a no-break space"):
         load_settings(config)
+
+
+def test_files_with_odd_names_are_not_taken_for_cameras(load):
+    names = ["08:00@gate.mp4", r"C:\clips@site/a.mp4", "clips/08:00@gate/a.mp4"]
+    assert [source.input for source in load("", sources=names).sources] == names
+
+
+def test_a_feature_whose_entries_are_all_commented_out_stays_on(load):
+    settings = load("safety:\n  # distance_m: 3\nactivity: null\nsources:\n- input: a\n  incidents:\n")
+    [source] = settings.sources
+    assert (source.safety.distance_m, source.incidents.stopped_s, source.activity) == (3, 10, None)
+
+
+def test_a_folder_called_site_is_not_the_model(load, tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "own.pt").touch()
+    assert [load(f"model: {name}").model for name in ("site", "own.pt")] == ["site", str(tmp_path / "own.pt")]
+
+
+@pytest.mark.parametrize("points", ["0,0.5,1280,0.5", "0,0.5,1.05,0.5", "0.5,0,0.5,720"])
+def test_fractions_among_pixels_are_refused(load, points):
+    def checked(points):
+        return with_model_classes(load("", sources=["a"], lines={"gate": points}).sources[0], ["car"])
+
+    assert checked("0.5,300.5,1280,300").lines
+    with pytest.raises(UsageError, match=r"lines\.gate mixes fractions with pixels"):
+        checked(points)
+
+
+def test_a_bracket_may_follow_a_colon(load):
+    assert load("lines: {gate:[0,0,9,9]}") == load("lines: {gate: [0, 0, 9, 9]}")

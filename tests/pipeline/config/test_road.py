@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from pipeline.config.checks import check_road
 from pipeline.config.classes import with_model_classes
 from pipeline.config.loading import load_settings
 from pipeline.config.road import INCIDENT_TYPES
-from pipeline.config.road_checks import check_road
 from pipeline.errors import UsageError
 
 CONFIGS = Path(__file__).parents[3] / "configs"
