@@ -14,5 +14,6 @@ class SourceError(Exception):
 
 def nearest_name(wrong: str, valid: Iterable[str]) -> str:
     """A sentence that suggests the valid name most like `wrong`, or nothing."""
-    matches = difflib.get_close_matches(wrong.lower(), list(valid), n=1)
-    return f" Did you mean {matches[0]!r}?" if matches else ""
+    names = {name.lower(): name for name in valid}
+    matches = difflib.get_close_matches(wrong.lower(), names, n=1)
+    return f" Did you mean {names[matches[0]]!r}?" if matches else ""

@@ -54,7 +54,8 @@ def print_summary(summary: Mapping[str, Any], out: Path) -> None:
     table = Table("Source", "Status", box=box.SIMPLE_HEAD, pad_edge=False)
     table.add_column("Frames", justify="right")
     table.add_column("Length", justify="right")
-    table.add_column("Counts")
+    counted = any(source["counts"] or source["zones"] for source in sources)
+    table.add_column("Counts" if counted else "")
     # With many sources, those that need attention come first.
     shown = (
         sources
@@ -84,6 +85,8 @@ def print_summary(summary: Mapping[str, Any], out: Path) -> None:
     )
     if (out / REPORT_NAME).exists():
         console.print(f"Report: {out / REPORT_NAME}", soft_wrap=True)
+    if tables := sorted(out.glob("*.csv")):
+        console.print(f"Tables: {', '.join(map(str, tables))}", soft_wrap=True)
 
 
 def _totals(source: Mapping[str, Any]) -> Iterable[str]:

@@ -19,12 +19,12 @@ def print_forecast(forecast: Forecast) -> None:
 
     left = [entry.left_s for entry in entries if entry.left_s]
     footage_s, size = sum(entry.length_s for entry in entries), sum(entry.size for entry in entries)
-    print(f"\nFiles      {len(entries):,}, with {_hours(footage_s)} of footage in {decimal(size)}")
+    print(f"\nFiles      {len(entries):,}, with {_clock(footage_s)} of footage in {decimal(size)}")
     if not left:
         print("To do      nothing")
         return
     video = "on" if forecast.video else "off"
-    print(f"To do      {len(left):,}, with {_hours(sum(left))}; annotated video is {video}")
+    print(f"To do      {len(left):,}, with {_clock(sum(left))}; annotated video is {video}")
     if not forecast.tried_s:
         print("Time       unknown, as none of the files that were tried can be read")
         return
@@ -44,10 +44,6 @@ def _state(entry: Entry) -> str:
     if entry.left_s is None:
         return "done"
     return "begun" if entry.left_s < entry.length_s else "new"
-
-
-def _hours(seconds: float) -> str:
-    return f"{seconds / 3600:,.2f} hours"
 
 
 def _clock(seconds: float) -> str:

@@ -4,9 +4,10 @@ import io
 import logging
 import sys
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from detectors.errors import DetectorError
 from pipeline.cli.deliver import deliver
@@ -30,6 +31,15 @@ from sinks.errors import OutputError
 
 log = logging.getLogger(__name__)
 
+
+class _Command(TyperCommand):
+    def format_help(self, context: Any, formatter: Any) -> None:
+        for option in self.get_params(context):
+            if getattr(option, "is_flag", False):  # Typer shows `<bool>`, as if a flag took a value.
+                option.metavar = ""
+        super().format_help(context, formatter)
+
+
 app = typer.Typer(
     help="Video analytics: cameras and files in; tracks, counts, events and annotated video out.",
     no_args_is_help=True,
@@ -44,7 +54,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
 }
 for group, commands in _COMMANDS.items():
     for command in commands:
-        app.command("eval" if command is evaluate else None, rich_help_panel=group)(command)
+        app.command("eval" if command is evaluate else None, cls=_Command, rich_help_panel=group)(command)
 
 
 def _show_version(asked: bool) -> None:

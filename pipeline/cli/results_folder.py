@@ -37,6 +37,8 @@ def known_sources(store: Store, given: list[str] | None) -> list[str]:
     known = {name for (name,) in store.rows("SELECT name FROM sources")}
     for name in (names := listed_names(given, known)):
         if name not in known:
-            hint = nearest_name(name, known) or " summary.json lists them."
+            some = sorted(known, key=lambda other: (name.lower() not in other.lower(), other))[:5]
+            more = ", and others in summary.json" * (len(known) > len(some))
+            hint = nearest_name(name, known) or f" It has {', '.join(some) or 'none'}{more}."
             raise UsageError(f"{store.path.parent} has no source {name!r}.{hint}")
     return names

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 def run(
     sources: Annotated[
         list[str] | None,
-        Argument(metavar="[SOURCE]...", help="Videos, images, folders, globs or camera URLs."),
+        Argument(metavar="SOURCE", help="Videos, images, folders, globs or camera URLs."),
     ] = None,
     config: Annotated[
         Path | None, Option("--config", "-c", help="A YAML config. Options override it.")
@@ -90,6 +90,9 @@ def run(
 ) -> None:
     """Detect, track and count in videos, images and cameras."""
     start_logging(log_format, verbose)
+    for source in () if config else sources or ():
+        if "://" not in source and source.lower().endswith((".yaml", ".yml")):
+            raise UsageError(f"{source} is a config, not footage. Put -c before it.")
     from pipeline.config.loading import load_settings
 
     options = {

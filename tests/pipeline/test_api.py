@@ -175,6 +175,25 @@ def test_a_users_rule_and_sink(clip, tmp_path):
     assert len(recorder) == 201 and recorder[-1] == "closed"
 
 
+class Both:
+    update = write = close = print
+
+
+@pytest.mark.parametrize(
+    "given",
+    [{"rules": [Both()]}, {"rules": Both}, {"sinks": [Both]}, {"sinks": Both()}, {"detector": "a.pt"}],
+)
+def test_objects_in_the_wrong_form_start_nothing(clip, tmp_path, given):
+    with pytest.raises(scenewatch.UsageError, match=next(iter(given))):
+        start(clip, tmp_path / "out", **given)
+    assert not (tmp_path / "out").exists()
+
+
+def test_sources_may_come_from_a_glob(clip, tmp_path):
+    with start(clip.parent.glob("*.mp4"), tmp_path) as run:
+        assert [source["name"] for source in run.summary["sources"]] == ["road"]
+
+
 def test_a_detector_that_raises_fails_its_source_with_the_cause(clip, tmp_path):
     class Broken(ColourDetector):
         def detect(self, images):

@@ -17,6 +17,11 @@ def test_help_imports_nothing_heavy():
     assert not HEAVY & set(words.splitlines()[-1].split())
 
 
+def test_flags_are_shown_without_a_value():
+    output = finished("run", "--help")[1]
+    assert "--mot" in output and "bool" not in output
+
+
 def test_bad_usage_is_one_line_and_status_2(tmp_path):
     status, output, log = finished("events", tmp_path)
     assert (status, output, log.count("\n"), "holds no results" in log) == (2, "", 1, True)

@@ -26,6 +26,7 @@ def test_the_closing_table_gives_the_counts_and_a_bad_file_gives_status_1(tmp_pa
     [
         (["--line", "1,2,3,4"], "has no name"),
         (["--zone", "yard=1,2,3,4"], "three or more"),
+        (["road.yaml"], "Put -c before it"),
         (["--classes", "lorry"], "Its classes: car, truck, person"),
     ],
 )
