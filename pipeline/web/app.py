@@ -61,8 +61,11 @@ def _explained(_: Request, error: Exception) -> Response:
     )
 
 
-def _invalid(_: Request, error: Exception) -> Response:
-    """One line, like every other error. It does not quote what was sent, which may be the token."""
+async def _invalid(_: Request, error: Exception) -> Response:
+    """One line, like every other error. It does not quote what was sent, which may be the token.
+
+    It is async so that refused bodies do not pile up in memory while they wait for a thread.
+    """
     assert isinstance(error, RequestValidationError)
     problem = error.errors()[0]
     place = ".".join(map(str, problem["loc"][1:]))

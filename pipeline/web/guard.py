@@ -10,6 +10,8 @@ from pipeline.web.access import HOSTS_VARIABLE, Access
 
 MOST_BODY_BYTES = 2_000_000
 _OPEN = ("/healthz", "/login", "/api/login")
+_MOST_OPEN_BYTES = 4000
+"""Anyone may send to those, and JSON can take 25 times its size once it is parsed."""
 _POLICY = (
     "default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
@@ -53,8 +55,9 @@ class Guard:
             if not self._is_from_here(request):
                 return _refused(403, "Another site cannot change anything here. Use the console's own page.")
             length = headers.get("content-length", "0")
-            if "transfer-encoding" in headers or not length.isdecimal() or int(length) > MOST_BODY_BYTES:
-                return _refused(413, f"Send at most {MOST_BODY_BYTES // 10**6} MB, with a Content-Length.")
+            most = _MOST_OPEN_BYTES if path in _OPEN else MOST_BODY_BYTES
+            if "transfer-encoding" in headers or not length.isdecimal() or int(length) > most:
+                return _refused(413, f"Send at most {most:,} bytes, with a Content-Length.")
         if path in _OPEN or path.startswith("/static/") or self._has_token(request):
             return None
         if path == "/" and "text/html" in headers.get("accept", ""):

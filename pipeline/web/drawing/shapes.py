@@ -3,7 +3,7 @@
 import hashlib
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from pipeline.config.calibration import MAX_POINTS, Metres
 from pipeline.config.section import Name
@@ -13,19 +13,30 @@ from pipeline.config.shapes import MAX_CORNERS, Coordinate, in_pixels
 Kind = Literal["lines", "zones", "masks", "carriageways"]
 Point = tuple[Coordinate, Coordinate]
 Size = tuple[int, int]
+_Directions = dict[Literal["down", "up", "left", "right"], Name]
+_MOST_KEYS = 20
+
+
+def _with_few_keys(value: object) -> object:
+    if isinstance(value, dict) and len(value) > _MOST_KEYS:
+        raise ValueError("there are too many keys")
+    return value
 
 
 class _Strict(BaseModel):
+    """Checks stop early: each mistake takes a kilobyte to describe, and a request has room for a million."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    _few_keys = model_validator(mode="before")(_with_few_keys)
 
 
 class DrawnShape(_Strict):
     kind: Kind
     name: Name
     was: Name | None = Field(None, description="The name that it was read under. Its other keys follow it.")
-    points: Annotated[list[Point], Field(max_length=MAX_CORNERS, description="In pixels.")]
-    directions: dict[Literal["down", "up", "left", "right"], Name] = Field(default_factory=dict)
-    classes: Annotated[list[Name], Field(max_length=1000), AfterValidator(sorted)] = []
+    points: Annotated[list[Point], Field(fail_fast=True, max_length=MAX_CORNERS, description="In pixels.")]
+    directions: Annotated[_Directions, BeforeValidator(_with_few_keys)] = {}
+    classes: Annotated[list[Name], Field(fail_fast=True, max_length=1000), AfterValidator(sorted)] = []
     dwell_s: float | None = None
 
 
@@ -34,12 +45,12 @@ class DrawnPoint(_Strict):
     metres: tuple[Metres, Metres]
 
 
-DrawnPoints = Annotated[list[DrawnPoint], Field(max_length=MAX_POINTS)]
+DrawnPoints = Annotated[list[DrawnPoint], Field(fail_fast=True, max_length=MAX_POINTS)]
 
 
 class Drawing(_Strict):
     version: str = Field(description="As it was read. The save is refused if the shapes have changed since.")
-    shapes: Annotated[list[DrawnShape], Field(max_length=len(SHAPE_KINDS) * MAX_SHAPES)]
+    shapes: Annotated[list[DrawnShape], Field(fail_fast=True, max_length=len(SHAPE_KINDS) * MAX_SHAPES)]
     calibration: DrawnPoints = []
     shared: bool = Field(False, description="Whether new shapes, and changes to shared ones, are for all.")
 

@@ -68,6 +68,8 @@ def test_foreign_hosts_cross_site_writes_and_large_bodies_are_refused(results):
         ]:
             assert client.post("/api/login", json={"token": ""}, headers=headers).status_code == status
         assert client.post("/api/grid", content=b" " * 2_000_001).status_code == 413
+        assert client.post("/api/grid", content=iter([b"[]"])).status_code == 413
+        assert client.post("/api/login", content=b" " * 4001).status_code == 413
         assert "default-src 'self'" in client.get("/").headers["content-security-policy"]
 
 

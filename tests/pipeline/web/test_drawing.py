@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from pydantic import ValidationError
 
 from pipeline.config.loading import load_settings
 from pipeline.ground import Ground
 from pipeline.web.console import Console
 from pipeline.web.drawing.editor import Editor
 from pipeline.web.drawing.grid import metre_grid
-from pipeline.web.drawing.shapes import DrawnPoint, DrawnShape
+from pipeline.web.drawing.shapes import Drawing, DrawnPoint, DrawnShape
 from tests.pipeline.web.consoles import GATE, redraw, served
 
 CONFIG = """\
@@ -165,3 +166,17 @@ def test_grid_lines_lie_on_whole_steps_of_the_ground(far_width, length_m, origin
     for x1, y1, x2, y2 in grid.lines:
         ends = np.array([ground.position(x1, y1), ground.position(x2, y2)]) / grid.step_m
         assert np.abs(ends - ends[0].round()).max(axis=0).min() < 0.2
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"shapes": [GATE | {"points": [0] * 1000}] * 20},
+        {"shapes": [GATE | {"directions": dict.fromkeys(map(str, range(1000)), 0)}]},
+        dict.fromkeys(map(str, range(1000)), 0),
+    ],
+)
+def test_a_drawing_full_of_mistakes_is_refused_at_the_first(fields):
+    with pytest.raises(ValidationError) as refusal:
+        Drawing.model_validate({"version": "", "shapes": []} | fields)
+    assert refusal.value.error_count() == 1
