@@ -14,7 +14,7 @@ from sinks.checkpoint import CheckpointError
 from sinks.video.overlay import even_size
 
 FORMAT = b"2"
-"""State is the attributes of classes. A change to those or their meaning needs a migration, and a new number."""
+"""State is the attributes of classes. Changing them or their meaning needs a migration and a new number."""
 _FIRST_FORMAT = b"ce6f8fce1819b99f"
 """It differs only in the modules that `names.py` lists as moved."""
 

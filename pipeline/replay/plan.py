@@ -109,7 +109,7 @@ def _model_changes(
     if run.every_frame and not record.every_frame:
         changes.append("every_frame was off, now on")
     if new.model:
-        if Path(new.model).expanduser().exists():
+        if (path := Path(new.model).expanduser()).is_file() or (path / "config.json").is_file():
             from detectors.weights import find_weights
 
             same = find_weights(new.model).digest == model["digest"]

@@ -9,7 +9,8 @@ from pipeline.sources.recorder_names import named_time
 
 _TAGS = ("com.apple.quicktime.creationdate", "creation_time")
 _UNSET_CLOCKS = {datetime(2000, 1, 1), datetime(2001, 1, 1)}
-_ZONE_STEP, _FURTHEST_ZONE, _SAME_MOMENT = timedelta(minutes=15), timedelta(hours=14), timedelta(seconds=10)
+_ZONE_STEP, _FURTHEST_ZONE = timedelta(minutes=15), timedelta(hours=14)
+_SAME_MOMENT = timedelta(seconds=10)
 
 
 def start_of(path: Path, metadata: Mapping[str, str], zone: tzinfo | None) -> datetime | None:
@@ -45,10 +46,8 @@ def _is_set(time: datetime) -> bool:
 def _in_some_zone(local: datetime, moment: datetime) -> bool:
     """Whether a clock anywhere showed `local` at that moment."""
     offset = local.replace(tzinfo=None) - moment.replace(tzinfo=None)
-    return (
-        abs(offset) <= _FURTHEST_ZONE
-        and abs(offset - round(offset / _ZONE_STEP) * _ZONE_STEP) <= _SAME_MOMENT
-    )
+    nearest = round(offset / _ZONE_STEP) * _ZONE_STEP
+    return abs(nearest) <= _FURTHEST_ZONE and abs(offset - nearest) <= _SAME_MOMENT
 
 
 def _in_zone(local: datetime, zone: tzinfo) -> datetime | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.checkpoint.names import find
+from pipeline.checkpoint.names import find, slots_of
 from pipeline.config.loading import load_settings
 from sinks.report import write_report
 from sinks.store import Store
@@ -26,10 +26,10 @@ def released(request, tmp_path):
 
 
 def test_configs_load(released, monkeypatch):
-    for variable in ("CAMERA_PASSWORD", "KAFKA_PASSWORD"):
-        monkeypatch.setenv(variable, "secret")
-    configs = list(released.glob("*.yaml"))
-    assert len(configs) > 3 and all(load_settings(config, {}).classes for config in configs)
+    monkeypatch.setenv("CAMERA_PASSWORD", "secret")
+    loaded = {config.stem: load_settings(config, {}) for config in released.glob("*.yaml")}
+    assert loaded["road"].lines and loaded["foggy-road"].incidents and loaded["cameras"].sources
+    assert loaded["construction-site"].model == "site"
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -52,12 +52,13 @@ def test_a_stopped_run_goes_on_from_its_checkpoint(released, name, caplog):
 
 @pytest.mark.parametrize("name", RUNS)
 def test_saved_classes_have_the_attributes_that_were_released(released, name):
+    """Or the class has a default for the new one."""
     stop_halfway(released, name, out=released / "now")
     then, now = (attributes_in(released / folder) for folder in (name, "now"))
-    assert len(then.keys() & now.keys()) > 30
-    assert {
-        kind: then[kind] ^ now[kind] for kind in then.keys() & now.keys() if then[kind] != now[kind]
-    } == {}
+    both = then.keys() & now.keys()
+    assert len(both) > 30
+    changed = {(kind, name) for kind in both for name in then[kind] ^ now[kind]}
+    assert not {(kind, name) for kind, name in changed if name in slots_of(kind) or not hasattr(kind, name)}
 
 
 def attributes_in(out):

@@ -45,6 +45,13 @@ def test_the_still_is_not_the_black_first_frame(out):
     assert decoded(History(out, "road").still()).mean() > 80
 
 
+@pytest.mark.parametrize(("cut_s", "shown"), [(2, 1), (10, 0)])
+def test_the_still_shows_the_scene_that_lasted(tmp_path, cut_s, shown):
+    clip = write_clip(tmp_path / "cut.mp4", lambda time_s: picture(scene=int(time_s >= cut_s)), 14, 10)
+    still = decoded(History(run(clip, tmp_path / "out"), "cut").still())
+    assert cv2.absdiff(still, picture(scene=shown)).mean() < 5
+
+
 def test_the_latest_paths(out):
     (label, points), *_ = History(out, "road").paths()
     assert label in ("car", "truck") and {x for x, _ in points} <= {*range(98, 103), *range(218, 223)}
