@@ -13,14 +13,14 @@ MAX_CORNERS = 1000
 Coordinate = Annotated[float, Field(ge=-100_000, le=100_000)]
 
 
-def _are_fractions(points: Sequence[tuple[float, float]]) -> bool:
+def are_fractions(points: Sequence[tuple[float, float]]) -> bool:
     return all(0 <= x <= 1 and 0 <= y <= 1 for x, y in points)
 
 
 def in_pixels(
     points: Sequence[tuple[float, float]], size: tuple[int, int]
 ) -> tuple[tuple[float, float], ...]:
-    width, height = size if _are_fractions(points) else (1, 1)
+    width, height = size if are_fractions(points) else (1, 1)
     return tuple((x * width, y * height) for x, y in points)
 
 
@@ -61,7 +61,7 @@ class Outline(Section):
     @property
     def mixes_units(self) -> bool:
         """Whether it counts as pixels, though its Xs or its Ys were plainly meant as fractions."""
-        return not _are_fractions(self.points) and any(
+        return not are_fractions(self.points) and any(
             max(map(abs, values)) < 2 and any(value % 1 for value in values)
             for values in zip(*self.points, strict=True)
         )

@@ -52,6 +52,8 @@ class SourceRecord:
     open_incidents: dict[str, dict[str, Any]] = field(default_factory=dict)
     machines: dict[str, Any] = field(default_factory=dict)
     """A camera's machines and their day so far, for a restart to carry on with."""
+    drawn: tuple[str, ...] = ()
+    """Digests of a camera's shapes that are in pixels, and so hold only at this `width` and `height`."""
     last_time: str | None = None
     camera: dict[str, Any] = field(default_factory=dict)
     """The state of a camera's connection, and its load."""
@@ -65,6 +67,7 @@ class SourceRecord:
             "last_segment": tuple(data.get("last_segment", (0, 0.0))),
             "skipped": tuple(map(tuple, data.get("skipped", ()))),
             "outputs": tuple(data["outputs"]),
+            "drawn": tuple(data.get("drawn", ())),
         }
         return cls(**data | restored)
 

@@ -2,6 +2,7 @@
 
 import logging
 import time
+import zlib
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -12,7 +13,8 @@ import supervision as sv
 
 from pipeline.analysis.analysis import Settled
 from pipeline.config.address import Address
-from pipeline.config.settings import SourceSettings
+from pipeline.config.settings import SHAPE_KINDS, SourceSettings
+from pipeline.config.shapes import are_fractions
 from pipeline.errors import SourceError
 from pipeline.planning.planner import Job
 from pipeline.rules.incidents import endings, with_event
@@ -48,12 +50,14 @@ class CameraStream(Stream):
         record.camera = {"state": "connecting", "outages": record.camera.get("outages", 0)}
         self._needs_pictures = self._needs_pictures or bool(settings.video)
         self.window = Window()
+        still_drawn = set(record.drawn) & set(_drawn_in_pixels(job.settings))
         self._feed = CameraFeed(
             job.location,
             settings.camera_tls,
             self._needs_pictures or record.every_frame,
             self._evidence.new_reel if settings.evidence.clips else None,
             (record.frames, record.duration_s),
+            self.size if still_drawn else None,
             known_live=record.last_time is not None,
             on_decoded=self.window.stages["decode"].add,
         )
@@ -89,6 +93,8 @@ class CameraStream(Stream):
         self.record.tally = replace(tally, counts=_counted(counts), entries=_counted(tally.entries))
         try:
             super()._change(settings)
+            if self._analysis:
+                self.record.drawn = _drawn_in_pixels(self._rulebook.settings)
         except SourceError as error:  # It could not be checked before the picture's size was known.
             self._settings, self.record.tally = self._rulebook.settings, tally
             log.error("%s keeps its old rules: %s", self.record.name, error)
@@ -154,8 +160,9 @@ class CameraStream(Stream):
         if self._analysis is None:
             if online.finite:  # Like a file's, its footage is counted from its own start.
                 self.live, self._ends_s = False, self._context.settings.duration
-            self._start(view)
+            self._start(self._feed.view or view)
             self._open_sinks()
+            record.drawn = _drawn_in_pixels(self._rulebook.settings)
         if reel:
             self._evidence.cut = lambda time_s, stem: reel.cut(time_s - online.start_s, stem)
         resized = (view.width, view.height) != (record.width, record.height)
@@ -259,6 +266,14 @@ class CameraStream(Stream):
         record.camera = record.camera | load
         self._handed_over_at = time.monotonic()
         super()._hand_over(last)
+
+
+def _drawn_in_pixels(settings: SourceSettings) -> tuple[str, ...]:
+    drawings = [shape.points for kind in SHAPE_KINDS for shape in getattr(settings, kind).values()]
+    if settings.calibration:
+        drawings.append([point.pixel for point in settings.calibration.points])
+    in_pixels = (repr(points).encode() for points in drawings if not are_fractions(points))
+    return tuple(f"{zlib.crc32(text):08x}" for text in in_pixels)
 
 
 def _counted(totals: dict[str, Any]) -> dict[str, Any]:

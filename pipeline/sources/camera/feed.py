@@ -33,7 +33,7 @@ class Online:
 
     codec: str
     view: View
-    """As the camera sends it now. Frames keep the view of the first connection."""
+    """As the camera sends it now. Frames keep the feed's own `view`."""
     finite: bool
     reel: Reel | None
     start_s: float
@@ -58,16 +58,21 @@ class CameraFeed:
         every_picture: bool = True,
         new_reel: Callable[[av.VideoStream], Reel] | None = None,
         after: tuple[int, float] = (0, 0.0),
+        size: tuple[int, int] | None = None,
         known_live: bool = False,
         on_decoded: Callable[[float], None] = lambda _: None,
     ) -> None:
-        """`after` is the frames and seconds that earlier runs covered. `on_decoded` times each packet."""
+        """`after` is the frames and seconds that earlier runs covered. `on_decoded` times each packet.
+
+        Frames are shown at `size`, or else at that of the first connection.
+        """
         self._on_decoded = on_decoded
         self.dropped = 0
         self._request = Request(address, tls, every_picture, new_reel, deque(maxlen=_RECENT_PACKETS))
         self._index, self._end_s = after
         self._known_live = known_live
-        self._view: View | None = None
+        self._size = size
+        self.view: View | None = None
         self._captured_s: float | None = None
 
     def updates(self) -> Generator[Update, None, None]:
@@ -107,7 +112,8 @@ class CameraFeed:
             if clock is None:
                 assert decoded.frame is not None
                 view = View.of(decoded.frame, Fraction(opened.pixel_aspect))
-                self._view, clock = self._view or view, Clock(opened.decoder.nominal_step_s)
+                self.view = self.view or (View(*self._size, view.quarter_turns) if self._size else view)
+                clock = Clock(opened.decoder.nominal_step_s)
                 if opened.finite:  # It starts over, so what was covered before is passed by.
                     done_s = self._end_s
                 else:
@@ -119,8 +125,8 @@ class CameraFeed:
             if time_s + clock.step_s / 2 < done_s:
                 yield None
                 continue
-            assert self._view is not None
-            picture = None if decoded.frame is None else Picture(decoded.frame, self._view)
+            assert self.view is not None
+            picture = None if decoded.frame is None else Picture(decoded.frame, self.view)
             self._index, self._end_s = self._index + 1, time_s + clock.step_s
             captured = None if opened.finite else self._captured(arrival)
             yield Frame(self._index - 1, time_s, self._end_s, picture, decoded.optional, captured)

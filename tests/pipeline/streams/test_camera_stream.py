@@ -119,6 +119,19 @@ def test_a_camera_comes_late_dies_and_returns_at_another_size(camera, out):
     assert (run.record()["width"], run.record()["camera"]["outages"]) == (320, 2)
 
 
+@pytest.mark.parametrize(
+    ("gate", "width"), [("0,90,320,90", 320), ("0,180,640,180", 640), ("0,.5,1,.5", 640)]
+)
+def test_shapes_keep_their_place_when_a_camera_is_resized_between_runs(camera, out, gate, width):
+    with Watching(camera.url(), out=out, lines=GATE) as run:
+        run.wait_for_frames(3)
+    camera.size = 640, 360
+    with Watching(camera.url(), out=out, lines={"gate": gate}) as run:
+        run.wait_for_frames(3)
+    [line] = run.results[-1].shapes
+    assert run.results[-1].size[0] == width and line.points[1] == (width, width * 90 / 320)
+
+
 def test_a_frozen_camera_goes_offline_and_returns(camera, out, monkeypatch):
     with Watching(camera.url(), out=out) as run:
         run.wait_for_state("online")
