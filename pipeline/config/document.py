@@ -21,6 +21,10 @@ _NOTHING = ("", "~", "null", "Null", "NULL")
 _FAST_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
+class TooLargeError(UsageError):
+    pass
+
+
 class Document:
     """Scalars stay text, for the settings to interpret: a camera called `no` or `007` keeps its name."""
 
@@ -34,8 +38,8 @@ class Document:
                 with path.open("rb") as file:
                     content = file.read(MAX_BYTES + 1)
             if len(content) > MAX_BYTES:
-                raise UsageError(
-                    f"{path} is over {MAX_BYTES // 10**6} MB, too large for a config. Give a YAML file."
+                raise TooLargeError(
+                    f"{path} is over {MAX_BYTES // 10**6} MB, too large for a config. Give a smaller one."
                 )
             self.content = content
             if pasted := _PASTED_SPACE.search(content):
@@ -78,7 +82,7 @@ class Document:
         if depth > MAX_DEPTH:
             raise UsageError(f"{self.path} is nested over {MAX_DEPTH} deep. Check its brackets and aliases.")
         if values > MAX_VALUES or self._characters > _MOST_TEXT:
-            raise UsageError(
+            raise TooLargeError(
                 f"{self.path} has over {MAX_VALUES:,} values or {_MOST_TEXT // 10**6} MB of text, "
                 "counting what aliases repeat. Split it into several configs."
             )

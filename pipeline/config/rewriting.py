@@ -6,13 +6,12 @@ lose or misplace it when that value is removed or followed by a new one. So the 
 
 import codecs
 import re
-from contextlib import suppress
 from typing import Any
 
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from pipeline.config.document import Document
+from pipeline.config.document import Document, TooLargeError
 from pipeline.config.yaml_text import after_dash, after_key, flow, name, pairs
 from pipeline.errors import UsageError
 
@@ -23,11 +22,14 @@ _REST_OF_LINE = re.compile(r"[^\r\n]*")
 def rewritten(document: Document, data: dict[str, Any]) -> Document:
     """The document as it is once it holds `data`, whose scalars are text. Nothing is written."""
     encoding = _ENCODINGS.get(document.content[:2], "utf-8")
-    with suppress(UsageError, yaml.YAMLError):
+    try:
         text = _Edits(document.content.decode(encoding)).made(document.data, data)
-        result = Document(document.path, text.encode(encoding))
-        if result.data == data:
+        if (result := Document(document.path, text.encode(encoding))).data == data:
             return result
+    except TooLargeError:
+        raise UsageError(f"These shapes would make {document.path} too large. Draw fewer corners.") from None
+    except (UsageError, yaml.YAMLError):
+        pass
     raise UsageError(
         f"{document.path} cannot take this change without altering something else, as happens where a YAML "
         "anchor (&name) shares a shape, or where there are tabs. Edit the file by hand."

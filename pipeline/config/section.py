@@ -44,12 +44,16 @@ class Section(BaseModel):
 
 
 def _printable(name: str) -> str:
-    if not name.strip() or not name.isprintable():
+    name = name.replace("\u00a0", " ").strip()
+    visible = re.sub("[\u200c\u200d]", "", name)  # Persian and emoji are written with these joiners.
+    if not (visible and visible.isprintable()):
         raise ValueError("a name must be visible text on one line")
-    return name.strip()
+    return name
 
 
 def _listed(value: Any) -> Any:
+    if isinstance(value, list):
+        return [expand(item) if isinstance(item, str) else item for item in value]
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
 
 

@@ -214,3 +214,9 @@ def test_fractions_among_pixels_are_refused(load, points):
 
 def test_a_bracket_may_follow_a_colon(load):
     assert load("lines: {gate:[0,0,9,9]}") == load("lines: {gate: [0, 0, 9, 9]}")
+
+
+def test_names_as_people_type_them(load, monkeypatch):
+    monkeypatch.setenv("CLASS", "car")
+    settings = load("classes: ['${CLASS}']\nlines: {North\u00a0gate: [0, 0, 1, 1], a\u200cb: [0, 1, 1, 0]}")
+    assert (settings.classes, list(settings.lines)) == (["car"], ["North gate", "a\u200cb"])

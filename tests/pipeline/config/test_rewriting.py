@@ -105,3 +105,8 @@ def test_saving_keeps_a_link_and_the_permissions(tmp_path):
     save(Document(link, b"mot: off\n"))
     assert (real.read_text(), real.stat().st_mode & 0o777, link.is_symlink()) == ("mot: off\n", 0o600, True)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["link.yaml", "real.yaml"]
+
+
+def test_a_change_past_the_size_limit_says_so():
+    with pytest.raises(UsageError, match="too large"):
+        changed(f"# {'x' * 1_999_980}\nmot: on\n", add_gate)
