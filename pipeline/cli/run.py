@@ -156,7 +156,9 @@ def _will_need_workers(settings: "Settings") -> bool:
     """A guess, made before anything heavy is loaded, so that a worker can load meanwhile."""
     paths = [Path(source.input) for source in settings.sources if "://" not in source.input]
     several = len(paths) > 1 or any(os.path.isdir(path) or "*" in path.name for path in paths)  # noqa: PTH112
-    return several and not (settings.ray or settings.watch or settings.workers == 0)
+    return (several or bool(settings.workers)) and not (
+        settings.ray or settings.watch or settings.workers == 0
+    )
 
 
 def named_shapes(option: str, values: list[str] | None) -> dict[str, str] | None:
