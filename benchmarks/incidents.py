@@ -18,7 +18,7 @@ import scenewatch
 from benchmarks.cutouts import Cutout, passages
 from benchmarks.data import DATA, VEHICLES, WEIGHTS, WORK, looped, require_data
 from benchmarks.staging import Timed, pictures, staged
-from pipeline.rules.road.boxes import covered_share, size_of
+from pipeline.rules.boxes import covered_share, size_of
 from scenewatch import Event
 
 CONFIG = Path(__file__).parents[1] / "configs/road.yaml"

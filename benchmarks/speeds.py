@@ -17,7 +17,7 @@ import scenewatch
 from benchmarks.cutouts import Cutout, passages
 from benchmarks.data import DATA, WEIGHTS, WORK, require_data
 from benchmarks.staging import Timed, staged
-from pipeline.rules.road.boxes import size_of
+from pipeline.rules.boxes import size_of
 from tests.footage import ColourDetector
 from tests.rendered_road import Camera
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from pipeline.rules.boxes import Box
 from pipeline.rules.protocol import Scene
 from sinks.event import Event
 
@@ -81,7 +82,7 @@ class LineRule:
                     found.add((self.directions[0 if advance > 0 else 1], label))
         return found
 
-    def _advance(self, track_id: int, now: float, box: Sequence[float]) -> _Progress:
+    def _advance(self, track_id: int, now: float, box: Box) -> _Progress:
         x, y = (box[0] + box[2]) / 2 - self._x, (box[1] + box[3]) / 2 - self._y
         across, along = x * self._normal[0] + y * self._normal[1], x * self._along[0] + y * self._along[1]
         progress = self._tracks.get(track_id)
@@ -94,9 +95,7 @@ class LineRule:
         progress.across, progress.along, progress.time_s = across, along, now
         return progress
 
-    def _settle(
-        self, progress: _Progress, track_id: int, label: str, box: Sequence[float]
-    ) -> Iterator[Event]:
+    def _settle(self, progress: _Progress, track_id: int, label: str, box: Box) -> Iterator[Event]:
         side = progress.across > 0
         wanted = self._classes is None or label in self._classes
         if side != progress.side and progress.crossed_s is not None and wanted:

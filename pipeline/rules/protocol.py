@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
     from trackers.track import EndedTrack
 
+LONGEST_FRAME_S = 2.5
+"""A longer wait for the next frame is time without footage."""
+
 
 @dataclass
 class Scene:

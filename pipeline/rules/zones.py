@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from pipeline.rules.boxes import Box, foot_of
 from pipeline.rules.protocol import Scene
 from sinks.event import Event
 
@@ -20,14 +21,13 @@ class _Visit:
     dwelt: bool = False
 
 
-def stands_in(outline: np.ndarray, box: Sequence[float]) -> bool:
-    return cv2.pointPolygonTest(outline, ((box[0] + box[2]) / 2, box[3]), False) >= 0
+def stands_in(outline: np.ndarray, box: Box) -> bool:
+    return cv2.pointPolygonTest(outline, foot_of(box), False) >= 0
 
 
-def has_left(outline: np.ndarray, box: Sequence[float]) -> bool:
-    left, top, right, bottom = box
-    depth = cv2.pointPolygonTest(outline, ((left + right) / 2, bottom), True)
-    return depth < -_MARGIN * max(right - left, bottom - top)
+def has_left(outline: np.ndarray, box: Box) -> bool:
+    depth = cv2.pointPolygonTest(outline, foot_of(box), True)
+    return depth < -_MARGIN * max(box[2] - box[0], box[3] - box[1])
 
 
 class ZoneRule:
@@ -67,12 +67,10 @@ class ZoneRule:
             if track.track_id in self._visits:
                 yield self._leave(track.track_id, track.label, track.box)
 
-    def _leave(self, track_id: int, label: str, box: Sequence[float]) -> Event:
+    def _leave(self, track_id: int, label: str, box: Box) -> Event:
         visit = self._visits.pop(track_id)
         return self._event("zone_exit", track_id, label, box, visit.seen_s - visit.entered_s)
 
-    def _event(
-        self, kind: str, track_id: int, label: str, box: Sequence[float], duration_s: float | None
-    ) -> Event:
+    def _event(self, kind: str, track_id: int, label: str, box: Box, duration_s: float | None) -> Event:
         timing = {} if duration_s is None else {"duration_s": round(duration_s, 3)}
         return Event(kind, self.name, track_id, label, box, {**timing, "occupancy": len(self._visits)})

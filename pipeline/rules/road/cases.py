@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from pipeline.rules.road.boxes import are_alike, gap
+from pipeline.rules.boxes import are_alike, gap
 from pipeline.rules.road.incident import Incident
 from pipeline.rules.road.movers import Mover
 from pipeline.rules.road.roadway import Moment

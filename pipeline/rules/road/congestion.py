@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pipeline.rules.road.boxes import Box
+from pipeline.rules.boxes import Box
 from pipeline.rules.road.incident import Incident
 from pipeline.rules.road.queues import CRAWLING, queue_of
 from pipeline.rules.road.roadway import Moment

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from pipeline.rules.road.boxes import Box
+from pipeline.rules.boxes import Box
 from pipeline.rules.road.movers import Mover
 
 _CELLS = 96

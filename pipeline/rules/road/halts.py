@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pipeline.rules.road.boxes import Box, covered_share, iou
+from pipeline.rules.boxes import Box, covered_share, iou
 from pipeline.rules.road.movers import STANDING, Mover
 from pipeline.rules.road.roadway import Moment
 

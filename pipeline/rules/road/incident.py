@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pipeline.rules.road.boxes import Box
+from pipeline.rules.boxes import Box
 from sinks.event import Event
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pipeline.rules.boxes import Box, Cut, cut_sides, size_of
 from pipeline.rules.protocol import Scene
-from pipeline.rules.road.boxes import Box, Cut, cut_sides, size_of
 
 STANDING = 0.1
 """Sizes a second. For a car, a slow walk at most."""

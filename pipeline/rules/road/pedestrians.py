@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from pipeline.rules.road.boxes import agreement, covered_share
+from pipeline.rules.boxes import agreement, covered_share
 from pipeline.rules.road.cases import Cases
 from pipeline.rules.road.movers import STANDING, Mover
 from pipeline.rules.road.queues import are_neighbours

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pipeline.rules.road.boxes import Box, are_alike, gap
+from pipeline.rules.boxes import Box, are_alike, gap
 
 CRAWLING = 0.35
 """Sizes a second."""

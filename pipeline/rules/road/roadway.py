@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from pipeline.config.road import Carriageway
+from pipeline.rules.boxes import Box, foot_of
 from pipeline.rules.protocol import Scene
-from pipeline.rules.road.boxes import Box, foot_of
 from pipeline.rules.road.flow_map import FlowMap
 from pipeline.rules.road.movers import Mover
 from sinks.event import Event

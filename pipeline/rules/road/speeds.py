@@ -7,8 +7,8 @@ from statistics import median
 from typing import NamedTuple
 
 from pipeline.ground import Ground, Point
+from pipeline.rules.boxes import Box, cut_sides
 from pipeline.rules.protocol import Scene
-from pipeline.rules.road.boxes import Box, cut_sides
 
 _SAMPLE_EVERY_S = 0.075
 _OVER_S = 1.5

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from pipeline.rules.road.boxes import Box, agreement, are_alike, covered_share, foot_of, gap, size_of
+from pipeline.rules.boxes import Box, agreement, are_alike, covered_share, foot_of, gap, size_of
 from pipeline.rules.road.halts import Halt, Halts
 from pipeline.rules.road.incident import Incident
 from pipeline.rules.road.movers import Mover

@@ -7,12 +7,10 @@ from datetime import UTC, datetime
 from typing import Any
 
 from pipeline.rules.lines import LineRule
-from pipeline.rules.protocol import Rule, Scene
+from pipeline.rules.protocol import LONGEST_FRAME_S, Rule, Scene
 from sinks.event import Event, timestamp
 
 _SAMPLE_EVERY_S = 0.075
-_LONGEST_FRAME_S = 2.5
-"""A longer wait for the next frame is time without footage."""
 _MOST_EMPTY_INTERVALS = 1440
 """A longer outage is reported in one piece."""
 _SHORTEST_S = 0.001
@@ -64,7 +62,7 @@ class TrafficRule:
 
     def update(self, scene: Scene) -> Iterator[Event]:
         now, sampled = scene.time_s, self._sampled
-        if sampled and now - self._shown_until_s > _LONGEST_FRAME_S:
+        if sampled and now - self._shown_until_s > LONGEST_FRAME_S:
             yield from self._pass_time(scene, self._shown_until_s)
             sampled = self._sampled = None
         self._shown_until_s = max(now, scene.end_s or now)

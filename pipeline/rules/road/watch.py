@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from pipeline.config.road import INCIDENT_TYPES, Carriageway, IncidentSettings
-from pipeline.rules.protocol import Scene
+from pipeline.rules.protocol import LONGEST_FRAME_S, Scene
 from pipeline.rules.road.congestion import Congestion
 from pipeline.rules.road.movers import Movers
 from pipeline.rules.road.pedestrians import Pedestrians
@@ -17,8 +17,6 @@ from pipeline.rules.road.wrong_way import WrongWay
 from sinks.event import Event
 
 _EVERY_S = 0.19
-_LONGEST_STEP_S = 2.5
-"""Nothing is known of the rest of a longer gap in the footage."""
 _MOST_VIEWS = 8
 _SMALLEST = 0.012
 """Of the picture's longer side."""
@@ -72,7 +70,7 @@ class IncidentRule:
         ]
         view.road.learnt.learn(scene.time_s, vehicles)
         moment = Moment(
-            scene, elapsed_s if elapsed_s <= _LONGEST_STEP_S else _EVERY_S, vehicles, everything, view.road
+            scene, elapsed_s if elapsed_s <= LONGEST_FRAME_S else _EVERY_S, vehicles, everything, view.road
         )
         for watcher in view.watchers:
             yield from watcher.update(moment)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pipeline.rules.road.boxes import agreement
+from pipeline.rules.boxes import agreement
 from pipeline.rules.road.cases import Cases
 from pipeline.rules.road.movers import Mover, Step
 from pipeline.rules.road.roadway import Moment

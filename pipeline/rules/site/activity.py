@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
+from pipeline.rules.boxes import Box, foot_of, size_of
 from pipeline.rules.protocol import Scene
-from pipeline.rules.road.boxes import Box, foot_of, size_of
 from sinks.event import Event
 from trackers.machines.kinds import Kind, kind_of
 from trackers.machines.movement import TRAVELLING, WINDOW_S

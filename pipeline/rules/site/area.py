@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from pipeline.rules.road.boxes import Box
+from pipeline.rules.boxes import Box
 from pipeline.rules.zones import has_left, stands_in
 
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from pipeline.ground import Ground
-from pipeline.rules.road.boxes import Box, cut_sides, foot_of
+from pipeline.rules.boxes import Box, cut_sides, foot_of
 
 _FOOTPRINT_M2 = 20.0
 _DEPTH_M = 2.5, 7.0

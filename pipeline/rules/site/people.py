@@ -4,8 +4,8 @@ import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from pipeline.rules.boxes import Box, covered_share, foot_of
 from pipeline.rules.protocol import Scene
-from pipeline.rules.road.boxes import Box, covered_share, foot_of
 from pipeline.rules.site.activity import Machine
 
 _UPRIGHT = 1.7

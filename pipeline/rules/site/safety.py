@@ -55,14 +55,10 @@ class Safety:
             if hours is None or local is None or hours.include(local):
                 self._note_intruders(scene, area, alerts, {person.track_id for person in people})
         if local and self._settings.working_hours and not self._settings.working_hours.include(local):
-            for person in people:
-                self._presence.note(now, person.track_id, person.label, person.box).findings = {
-                    "kind": "presence"
-                }
-            for machine in active:
-                self._movement.note(now, machine.track_id, machine.label, machine.box).findings = {
-                    "kind": "movement"
-                }
+            for each in people:
+                self._presence.note(now, each.track_id, each.label, each.box).findings["kind"] = "presence"
+            for mover in active:
+                self._movement.note(now, mover.track_id, mover.label, mover.box).findings["kind"] = "movement"
         if self._needs_clock and local is None:
             self._needs_clock = False
             log.warning(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from pipeline.rules.protocol import Scene
+from pipeline.rules.protocol import LONGEST_FRAME_S, Scene
 from pipeline.rules.site.activity import Activity
 from pipeline.rules.site.clock import Instant
 from pipeline.rules.site.diary import Diary
@@ -12,8 +12,6 @@ from pipeline.rules.site.safety import Safety
 from sinks.event import Event
 
 _EVERY_S = 0.19
-_LONGEST_FRAME_S = 2.5
-"""A longer wait for the next frame is time without footage."""
 
 
 class SiteRule:
@@ -34,8 +32,8 @@ class SiteRule:
 
     def update(self, scene: Scene) -> Iterator[Event]:
         now, diary, safety, before = Instant.of(scene), self._diary, self._safety, self._shown_until
-        self._shown_until = now.at(min(max(now.media_s, scene.end_s or 0), now.media_s + _LONGEST_FRAME_S))
-        if diary and before and now.since(before) > _LONGEST_FRAME_S:
+        self._shown_until = now.at(min(max(now.media_s, scene.end_s or 0), now.media_s + LONGEST_FRAME_S))
+        if diary and before and now.since(before) > LONGEST_FRAME_S:
             yield from diary.lose_sight(before)
         if now.media_s - self._looked_s >= _EVERY_S:
             self._looked_s = now.media_s
