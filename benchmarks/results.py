@@ -1,7 +1,7 @@
 """Every route and command that reads results: `python -m benchmarks.results [routes|commands] [STORE...]`.
 
 The stores are those of `large_store.py`. A route's time is the median of three requests to `serve`,
-or of one that takes over a second. Live pictures are in `console.py`, and `deliver` in `backlog.py`.
+or of one that takes over a second. Live pictures are in `console.py`, and Kafka in `backlog.py`.
 """
 
 import statistics
@@ -22,7 +22,9 @@ from benchmarks.data import machine
 from benchmarks.large_store import START, STORES, made
 from benchmarks.process import SCENEWATCH, measure
 from sinks.store import Store
+from sinks.store.outbox import Outbox
 from tests.servers import free_port
+from tests.servers.receiver import Receiver
 
 _DAY = {"since": START.isoformat(), "until": (START + timedelta(1)).isoformat()}
 _SQUARE = [
@@ -146,6 +148,17 @@ def commands(folder: Path) -> _Figures:
             output = str(Path(scratch, str(number)))
             measured = measure([SCENEWATCH, command, str(folder), *options, "-o", output])
             yield f"`{words}`", f"{measured.wall_s:.1f} s, {measured.peak_mb:.0f} MB"
+        yield "`deliver` of 2,000 to a webhook, one at a time", f"{_delivery_s(folder, Path(scratch)):.1f} s"
+
+
+def _delivery_s(folder: Path, scratch: Path) -> float:
+    with Receiver() as receiver, Store(folder) as store:
+        (config := scratch / "hook.yaml").write_text(f"webhook: {receiver.url}")
+        store.raise_mark("rotated", store.last_position())  # Or it would write all of events.jsonl.
+        (outbox := Outbox(store, "webhook")).forget()
+        outbox.register({"keys": {}, "title": "an earlier webhook"})
+        outbox.advance(store.last_position() - 2000)
+        return measure([SCENEWATCH, "deliver", str(folder), "-c", str(config)]).wall_s
 
 
 if __name__ == "__main__":

@@ -54,10 +54,8 @@ class Watcher:
     def _look(self, busy: Collection[str]) -> list[Job]:
         stamps, files = {}, []
         for found in find_each(self._settings):
-            if not isinstance(found.location, Address) and (seen := stamp(found.location))[:2] not in (
-                "",
-                "0 ",
-            ):
+            seen = "" if isinstance(found.location, Address) else stamp(found.location)
+            if seen and not seen.startswith("0 "):  # It exists, and is not empty.
                 stamps[found.shown] = seen
                 files.append(found)
         if not (still := self._still(files, stamps)):

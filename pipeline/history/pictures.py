@@ -10,7 +10,8 @@ from pipeline.history.sampler import Sampler
 from pipeline.sources.frame import Frame
 from pipeline.sources.picture import Picture
 from sinks.history import History
-from sinks.history.slits import COLUMNS_A_SECOND, OpenScans, Slit, jpeg
+from sinks.history.slits import COLUMNS_A_SECOND, OpenScans, Slit
+from sinks.jpeg import jpeg
 from sinks.result import Shape
 
 MOST_SCANS = 16

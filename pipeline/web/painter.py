@@ -10,7 +10,8 @@ import numpy as np
 
 from pipeline.streams.window import Shown
 from pipeline.web.console import Console
-from pipeline.web.stills import fitted, jpeg, picture_at
+from pipeline.web.stills import fitted, picture_at
+from sinks.jpeg import jpeg
 from sinks.result import FrameResult
 from sinks.video.overlay import Overlay
 
@@ -81,7 +82,7 @@ class Painter:
                     events = shown.news[len(shown.news) - unheard :]
                 view.told, view.frame = shown.told, shown.result.frame
                 result = replace(_shrunk(shown.result, size), pixels=shown.picture, events=events)
-                painted[name, size] = jpeg(view.overlay.draw(result).bgr())
+                painted[name, size] = jpeg(view.overlay.draw(result).bgr(), 80)
                 self.drawn += 1
         return painted
 

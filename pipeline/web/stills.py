@@ -4,8 +4,6 @@ from contextlib import suppress
 from pathlib import Path
 
 import av
-import cv2
-import numpy as np
 
 from pipeline.errors import SourceError
 from pipeline.planning import fingerprint
@@ -13,6 +11,7 @@ from pipeline.results.record import SourceRecord
 from pipeline.sources.files import ImageFile, VideoFile
 from pipeline.sources.inputs import is_image
 from pipeline.sources.picture import Picture, View
+from sinks.jpeg import jpeg
 
 _MOST_FRAMES = 600
 
@@ -21,10 +20,6 @@ def fitted(size: tuple[int, int], longest: int) -> tuple[int, int]:
     """Even, and never enlarged."""
     scale = min(1.0, longest / max(size))
     return max(2, round(size[0] * scale / 2) * 2), max(2, round(size[1] * scale / 2) * 2)
-
-
-def jpeg(image: np.ndarray, quality: int = 80) -> bytes:
-    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
 def still_of(picture: Picture, longest: int) -> bytes:

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from sinks.history.folder import LONG_PART_S, PART_S, History
+from sinks.jpeg import decoded, jpeg
 
 COLUMNS_A_SECOND = 20
 _LONGEST_FILL_S = 1.0
@@ -119,11 +120,3 @@ class StoredScan:
                 return None
         part = self._decoded[1]
         return part if part is not None and len(part) == self._slit.height else None
-
-
-def jpeg(image: np.ndarray, quality: int) -> bytes:
-    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
-
-
-def decoded(content: bytes | None) -> np.ndarray | None:
-    return cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR) if content else None

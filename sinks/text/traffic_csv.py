@@ -24,7 +24,9 @@ _COLUMNS = (
     "occupancy", "direction_occupancy", "mean_speed_kmh", "could_see", "observed_s", "blind_s", "offline_s",
     "visibility", "visibility_score", "camera_moved", "id",
 )  # fmt: skip
+_HEADER = codecs.BOM_UTF8 + ",".join(_COLUMNS).encode()
 _ROW_END = re.compile(rb",([0-9a-f-]{36})\r?\n")
+_GAP_END = re.compile(rb",False,,,[\d.]+,,,,\r\n")
 _SHORTEST_GAP_S = 2.0
 
 
@@ -46,8 +48,10 @@ class TrafficCsv:
         with writing(self._path):
             try:
                 self._append()
-            except PermissionError:  # Excel locks a file that it has open, which must not stop a camera.
-                log.warning("%s is locked or read-only. It will catch up once it can be written.", self._path)
+            except (PermissionError, FileExistsError) as error:  # Excel's lock must not stop a camera.
+                log.warning(
+                    "%s is not up to date: %s. It will catch up once it can.", self._path, error.strerror
+                )
 
     def _append(self) -> None:
         with self._path.open("a+b") as file:
@@ -92,17 +96,24 @@ class TrafficCsv:
 
 
 def _mend(file: io.BufferedRandom) -> str | None:
-    """Cut off what a crash left of the last rows, and return the id in the last whole one."""
+    """Cut off what a crash left of the last event's rows, and return the id of the last whole one.
+
+    Rows that a person has added stay.
+    """
     if not (size := file.tell()):
         return None
     with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        end = data.rfind(b"\n") + 1
+        heads = data.readline().rstrip(b"\r\n")
+        if not (_HEADER.startswith(heads) or heads == _HEADER.removeprefix(codecs.BOM_UTF8)):
+            raise FileExistsError(0, "it holds another table, or was edited. Move it away")
+        kept = end = data.rfind(b"\n", 0) + 1
+        row = None
         while end and not (row := _ROW_END.search(data[max(0, end - 39) : end])):
-            end = data.rfind(b"\n", 0, end - 1) + 1
-        ours = codecs.BOM_UTF8 + ",".join(_COLUMNS).encode()
-        if not end and not ours.startswith(data[: len(ours)]):
-            raise FileExistsError(0, "it is another table. Move it away")
-    if end < size:
-        file.truncate(end)
-        file.seek(end)
-    return row[1].decode() if end and row else None
+            start = data.rfind(b"\n", 0, end - 1) + 1
+            if kept == end and (_GAP_END.search(data[start:end]) or not start):
+                kept = start
+            end = start
+    if kept < size:
+        file.truncate(kept)
+        file.seek(kept)
+    return row[1].decode() if row else None

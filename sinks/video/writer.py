@@ -7,10 +7,11 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
-import cv2
 
+from sinks.atomic import write_whole
 from sinks.checkpoint import FileMark, cut_back, mark_of
 from sinks.errors import writing
+from sinks.jpeg import jpeg
 from sinks.result import FrameResult
 from sinks.video.fragments import Appender, append_index
 from sinks.video.overlay import Overlay, even_size
@@ -141,8 +142,7 @@ class AnnotatedImage:
         self._path = path
 
     def write(self, result: FrameResult) -> None:
-        with writing(self._path):
-            self._path.write_bytes(annotated_jpeg(result))
+        write_whole(self._path, annotated_jpeg(result))
 
     def close(self) -> None:
         pass
@@ -150,6 +150,4 @@ class AnnotatedImage:
 
 def annotated_jpeg(result: FrameResult) -> bytes:
     width, height = result.size
-    return cv2.imencode(
-        ".jpg", Overlay().draw(result).bgr()[:height, :width], [cv2.IMWRITE_JPEG_QUALITY, 90]
-    )[1].tobytes()
+    return jpeg(Overlay().draw(result).bgr()[:height, :width], 90)

@@ -11,7 +11,8 @@ from markupsafe import Markup
 
 from sinks.charts import legend
 from sinks.charts.axis import offset_text
-from sinks.history.slits import Slit, StoredScan, jpeg
+from sinks.history.slits import Slit, StoredScan
+from sinks.jpeg import jpeg
 from sinks.markup import joined, tag
 from sinks.report.coverage import Source
 from sinks.report.crossings import Line

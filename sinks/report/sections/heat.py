@@ -12,8 +12,8 @@ from markupsafe import Markup
 
 from sinks.errors import OutputError
 from sinks.history.folder import FRAMES, PART_S
-from sinks.history.slits import decoded, jpeg
 from sinks.history.tracks import SIDES, StoredPart
+from sinks.jpeg import decoded, jpeg
 from sinks.markup import tag
 from sinks.report.coverage import Source
 from sinks.report.sampling import evenly

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from markupsafe import Markup
 
-from sinks.history.slits import decoded, jpeg
+from sinks.jpeg import decoded, jpeg
 from sinks.markup import tag
 from sinks.report.scope import UNIX_TIME, text
 from sinks.report.survey import Allowance, Section, Survey, address_of

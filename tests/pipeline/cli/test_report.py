@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from pipeline.cli.main import app
 from pipeline.errors import UsageError
-from sinks.history.slits import decoded
+from sinks.jpeg import decoded
 from sinks.report.sections import audit
 from tests.footage import COLOURS, write_clip
 from tests.pipeline.replay.replaying import replay, run

@@ -19,7 +19,8 @@ from pipeline.rules.protocol import Scene
 from pipeline.sources.picture import Picture, View
 from sinks.history import History, tracks
 from sinks.history.folder import FRAMES
-from sinks.history.slits import Slit, StoredScan, decoded
+from sinks.history.slits import Slit, StoredScan
+from sinks.jpeg import decoded
 from tests.footage import COLOURS, picture, traffic, write_clip
 from tests.pipeline.replay.replaying import run
 from tests.pipeline.streams.watching import GATE

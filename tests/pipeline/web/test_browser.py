@@ -109,3 +109,11 @@ def test_signing_in_drawing_and_reviewing_from_the_keyboard(page, results, monke
         expect(page.locator("video")).to_have_js_property("videoWidth", 320)
         press("Escape")
         expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_serve_says_why_a_running_camera_has_no_live_picture(page, tmp_path):
+    out = tmp_path / "out"
+    with WebCamera(tmp_path) as camera, running(sources=[camera.url()], out=out), served(out) as client:
+        page.goto(str(client.base_url))
+        expect(page.locator(".tile .badges")).to_contain_text("Online")
+        expect(page.locator(".tile .cover")).to_contain_text("start the run with --web")

@@ -10,7 +10,7 @@ import pytest
 
 from sinks.errors import OutputError
 from sinks.event import timestamp
-from sinks.history.slits import jpeg
+from sinks.jpeg import jpeg
 from sinks.report import Scope, report_html, write_report
 from sinks.store.retention import expire
 from tests.sinks.making import event

@@ -5,7 +5,6 @@ from unittest.mock import Mock
 
 import pytest
 
-from sinks.errors import OutputError
 from sinks.event import Event
 from sinks.store import Store
 from sinks.text.traffic_csv import TRAFFIC_NAME, TrafficCsv
@@ -67,16 +66,35 @@ def test_a_file_that_a_spreadsheet_has_locked_catches_up_later(store, tmp_path, 
     table = TrafficCsv(store)
     add(store, 1)
     with monkeypatch.context() as locked:
-        locked.setattr(Path, "open", Mock(side_effect=PermissionError))
+        locked.setattr(Path, "open", Mock(side_effect=PermissionError(13, "locked")))
         table.catch_up()
     add(store, 2)
     table.catch_up()
     assert "locked" in caplog.text and rows(tmp_path, "count") == [("1",), ("2",)]
 
 
-def test_another_table_of_that_name_is_left_alone(store, tmp_path):
-    (path := tmp_path / TRAFFIC_NAME).write_text("my,own\n1,2\n")
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda _: b"my,own\n1,2\n",
+        lambda ours: ours.replace(b"\r\n", b",note\r\n"),
+        lambda ours: ours.replace(b",", b";"),
+    ],
+)
+def test_another_table_or_one_with_other_columns_is_left_alone(store, tmp_path, caplog, edit):
     add(store, 1)
-    with pytest.raises(OutputError, match="another table"):
-        TrafficCsv(store)
-    assert path.read_text() == "my,own\n1,2\n"
+    TrafficCsv(store)
+    (path := tmp_path / TRAFFIC_NAME).write_bytes(edited := edit((tmp_path / TRAFFIC_NAME).read_bytes()))
+    add(store, 2)
+    TrafficCsv(store)
+    assert path.read_bytes() == edited and "another table" in caplog.text
+
+
+def test_a_row_that_a_person_added_stays(store, tmp_path):
+    add(store, 1)
+    TrafficCsv(store)
+    with (tmp_path / TRAFFIC_NAME).open("ab") as file:
+        file.write(b"total,,,,,,,,99\r\n")
+    add(store, 2)
+    TrafficCsv(store)
+    assert rows(tmp_path, "count") == [("1",), ("99",), ("2",)]
