@@ -105,9 +105,9 @@ class OpenVinoDetector(NetworkDetector):
             requests = self._requests(left + width + right, top + height + bottom)
         request, canvas = requests.get()
         try:
+            canvas[:top] = canvas[top + height :] = canvas[:, :left] = canvas[:, left + width :] = PAD_GREY
             results = []
             for picture in pictures:
-                canvas.fill(PAD_GREY)
                 cv2.cvtColor(picture, cv2.COLOR_BGR2RGB, dst=canvas[top : top + height, left : left + width])
                 results.append(self._select(request.infer(share_outputs=True)[0][0]))
             return results
