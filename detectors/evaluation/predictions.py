@@ -21,18 +21,16 @@ from detectors.runtimes.base import NetworkDetector
 
 LOWEST_SCORE = 0.001
 _SAME_OBJECT_IOU = 0.7
-_MOST_CONVERSIONS = 3
+_FEW_SHAPES = 3
 
 
 def input_shape(info: ModelInfo, sample: Sample) -> tuple[int, int]:
     return info.padded_size(*info.picture_size(sample.width, sample.height))
 
 
-def needs_many_conversions(detector: NetworkDetector, samples: Sequence[Sample]) -> bool:
-    """Whether torch would be done sooner, since OpenVINO needs this model converted for each shape."""
-    if detector.info.resizable or not detector.runtime.startswith("openvino"):
-        return False
-    return len({input_shape(detector.info, sample) for sample in samples}) > _MOST_CONVERSIONS
+def has_many_shapes(info: ModelInfo, samples: Sequence[Sample]) -> bool:
+    """Whether preparing for each input shape would take longer than it saves."""
+    return len({input_shape(info, sample) for sample in samples}) > _FEW_SHAPES
 
 
 def predict(

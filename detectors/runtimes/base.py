@@ -24,6 +24,8 @@ class NetworkDetector(ABC):
     """How many threads can usefully call `detect` at once."""
     batch_size = 1
     """How many pictures a call should carry, when that many are waiting."""
+    varied_shapes = False
+    """Set it where pictures come in many shapes, as in a data set, so that none is prepared for."""
 
     def __init__(self, info: ModelInfo, min_score: float | None) -> None:
         self.info = info

@@ -58,6 +58,7 @@ class OpenVinoDetector(NetworkDetector):
                 "This model has no int8 form that passes the accuracy check. Leave the precision at auto."
             )
         self.runtime = f"openvino-{'int8' if self._int8 else self._floats}"
+        self.varied_shapes = info.stride == 1  # Without padding, hardly two stills share an input shape.
         cores = usable_cores()
         self.concurrency = min(cores, max(4, cores // 4))
         self._compiling = threading.Lock()
@@ -95,16 +96,23 @@ class OpenVinoDetector(NetworkDetector):
         for _ in range(self.concurrency):
             request = compiled.create_infer_request()
             # Fetched under the lock: the bindings deadlock if two threads make the first `data` call.
-            requests.put((request, request.get_input_tensor().data[0]))
+            _ = request.get_input_tensor().data
+            requests.put(request)
         return requests
 
     def _run(self, pictures: list[np.ndarray], padding: Padding) -> list[np.ndarray]:
         left, right, top, bottom = padding
         height, width = pictures[0].shape[:2]
+        size = left + width + right, top + height + bottom
+        # A graph of free size runs a little slower, but compiling for a shape costs as much as many pictures.
+        free = self.varied_shapes and self.info.resizable and not self._int8
         with self._compiling:
-            requests = self._requests(left + width + right, top + height + bottom)
-        request, canvas = requests.get()
+            requests = self._requests(*((-1, -1) if free else size))
+        request = requests.get()
         try:
+            tensor = request.get_input_tensor()
+            tensor.shape = [1, size[1], size[0], 3]
+            canvas = tensor.data[0]
             canvas[:top] = canvas[top + height :] = canvas[:, :left] = canvas[:, left + width :] = PAD_GREY
             results = []
             for picture in pictures:
@@ -112,7 +120,7 @@ class OpenVinoDetector(NetworkDetector):
                 results.append(self._select(request.infer(share_outputs=True)[0][0]))
             return results
         finally:
-            requests.put((request, canvas))
+            requests.put(request)
 
     def _select(self, candidates: np.ndarray) -> np.ndarray:
         rows = candidates[candidates[:, 4] > self.min_score]

@@ -58,8 +58,8 @@ def evaluate(
     from detectors.evaluation.plots import save_plots
     from detectors.evaluation.predictions import (
         LOWEST_SCORE,
+        has_many_shapes,
         input_shape,
-        needs_many_conversions,
         predict,
         read_results,
     )
@@ -88,7 +88,9 @@ def evaluate(
             detections, runtime_used = read_results(Path(model), dataset, samples), None
         else:
             detector = load_detector(model, runtime, device, LOWEST_SCORE, nms_iou, precision, size)
-            if runtime == precision == "auto" and needs_many_conversions(detector, samples):
+            detector.varied_shapes = has_many_shapes(detector.info, samples)
+            converts_each = detector.runtime.startswith("openvino") and not detector.info.resizable
+            if detector.varied_shapes and converts_each and runtime == precision == "auto":
                 detector = load_detector(model, "torch", device, LOWEST_SCORE, nms_iou, precision, size)
             # A runtime prepares each shape anew, and keeps only a few.
             samples = sorted(samples, key=lambda sample: input_shape(detector.info, sample))

@@ -96,6 +96,16 @@ def test_yolo11n_matches_predict_on_a_batch_of_mixed_sizes(shared, runtime, prec
         assert_same_objects(ours, sv.Detections.from_ultralytics(theirs), 0.25, **tolerances)
 
 
+def test_varied_shapes_are_compiled_once_and_give_the_same_boxes(yolo26):
+    fixed, free = (load_detector(str(yolo26), "openvino", min_score=0.0, precision="f32") for _ in range(2))
+    free.varied_shapes = True
+    for image in (scene()[:60], scene(), scene()[:80], scene()[:60]):
+        ours, expected = free.detect([image])[0], fixed.detect([image])[0]
+        assert ours.xyxy[0] == pytest.approx(expected.xyxy[0], abs=0.01)
+        assert ours.confidence[0] == pytest.approx(expected.confidence[0], rel=0.001)
+    assert [detector._requests.cache_info().misses for detector in (fixed, free)] == [2, 1]
+
+
 def test_a_model_that_cannot_be_checked_is_not_quantised(yolo26):
     assert load_detector(str(yolo26), "openvino", allow_int8=True).runtime in (
         "openvino-bf16",
