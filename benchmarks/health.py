@@ -94,7 +94,7 @@ def main() -> None:
             f"{fault:30} {len(right)} of {len(clips)} right; dated at most {max(right, default=0):.1f} s late"
         )
     for clip in sorted(
-        clip for name in ("video", "tracking") for clip in DATA.glob(f"{name}/*{wanted}*.mp4")
+        clip for name in ("video", "tracking") for clip in DATA.glob(f"{name}/*.mp4") if wanted in clip.name
     ):
         events = watched(clip)
         told = [(event.data.get("state") or event.data["band"], event.media_s or 0) for event in events]

@@ -12,8 +12,8 @@ from pipeline.config.address import Address
 from pipeline.config.settings import Settings
 from pipeline.planning.fingerprint import size_of
 from pipeline.planning.planner import Job
+from pipeline.planning.work import has_work, wanted_outputs
 from pipeline.results.batch import Batch
-from pipeline.streams.file_stream import has_work, wanted_outputs
 from pipeline.streams.stream import RunContext
 
 log = logging.getLogger(__name__)

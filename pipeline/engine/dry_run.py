@@ -21,10 +21,10 @@ from pipeline.config.settings import Settings
 from pipeline.engine.outline import Outline
 from pipeline.errors import UsageError
 from pipeline.planning.planner import Job
+from pipeline.planning.work import wanted_outputs
 from pipeline.results.batch import Batch
 from pipeline.results.record import SourceRecord
 from pipeline.sources.inputs import is_image
-from pipeline.streams.file_stream import wanted_outputs
 from pipeline.streams.stream import RunContext
 from sinks.store import Store
 

@@ -12,6 +12,8 @@ from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 _PLAIN_LUMA = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"}
 _BT601 = 6
+_MOST_STRETCH = 4
+"""No format has pixels further from square. A header that says so is damaged."""
 _scalers = threading.local()
 
 
@@ -25,7 +27,9 @@ class View:
 
     @classmethod
     def of(cls, frame: av.VideoFrame, pixel_aspect: SupportsFloat | None = None) -> "View":
-        width, height = max(1, round(frame.width * float(pixel_aspect or 1))), frame.height
+        aspect = float(pixel_aspect or 1)
+        stretch = aspect if 1 / _MOST_STRETCH <= aspect <= _MOST_STRETCH else 1
+        width, height = max(1, round(frame.width * stretch)), frame.height
         turns = round(frame.rotation / 90) % 4
         return cls(height, width, turns) if turns % 2 else cls(width, height, turns)
 

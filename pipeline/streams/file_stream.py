@@ -7,7 +7,7 @@ last checkpoint, or else from its start, and keeping only the events past the la
 import logging
 import math
 import time
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator
 from contextlib import closing, suppress
 from copy import copy
 from dataclasses import replace
@@ -18,7 +18,6 @@ from pathlib import Path
 from pipeline.analysis.analysis import Settled
 from pipeline.checkpoint.catch_up import catch_up
 from pipeline.checkpoint.saved import Saved, proof_of
-from pipeline.config.address import Address
 from pipeline.planning import joining
 from pipeline.planning.planner import Job
 from pipeline.results.batch import Batch
@@ -46,21 +45,6 @@ CHECKPOINT_EVERY_S = 4.0
 _FRAMES_A_BATCH = 32
 
 Frames = Generator[Frame, None, None]
-
-
-def wanted_outputs(job: Job, video: bool, mot: bool) -> list[str]:
-    assert not isinstance(job.location, Address)
-    picture = [".jpg" if is_image(job.location) else ".mp4"] if video else []
-    return [job.record.name + suffix for suffix in picture + [".mot.txt"] * mot]
-
-
-def has_work(job: Job, outputs: Iterable[str], duration_s: float | None, out: Path) -> bool:
-    record = job.record
-    read = record.complete or (job.growing and record.status in ("ok", "partial"))
-    covered = (read and record.segments >= len(job.segments)) or (
-        duration_s is not None and record.status == "ok" and record.duration_s >= duration_s - 1e-6
-    )
-    return not covered or any(name not in record.outputs or not (out / name).exists() for name in outputs)
 
 
 @cache

@@ -9,6 +9,7 @@ import pytest
 import scenewatch
 from pipeline.errors import SourceError
 from pipeline.sources.files import VideoFile
+from pipeline.sources.picture import View
 from tests.footage import ColourDetector, picture, shows, traffic, write_clip
 
 
@@ -21,6 +22,11 @@ def remuxed(source, target, adjust):
                 packet.stream = stream
                 copy.mux(packet)
     return target
+
+
+@pytest.mark.parametrize(("aspect", "width"), [(Fraction(4, 3), 64), (Fraction(200), 48), (None, 48)])
+def test_an_absurd_pixel_shape_is_ignored(aspect, width):
+    assert View.of(av.VideoFrame(48, 32, "yuv420p"), aspect) == View(width, 32)
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.flv", "a.avi", "a.h264", "gate: 1 é.MP4"])

@@ -9,8 +9,8 @@ import cv2
 import pytest
 
 from pipeline.planning.joining import join, past_crash
+from pipeline.planning.work import has_work
 from pipeline.sources.files import VideoFile
-from pipeline.streams.file_stream import has_work
 from tests.comparing import media, timing
 from tests.footage import traffic, write_clip
 from tests.pipeline.streams.crashing import attempt
