@@ -46,8 +46,8 @@ def fill(
             for name in names
         }
         store.commit([], records)
-    for name, record in records.items():
-        _describe(folder, name, SourceSettings(input=record["input"]))
+    for name in names:
+        _describe(folder, name, SourceSettings(input=f"rtsp://{name}.example/main"))
 
 
 def fill_archive(folder: Path, files: int = 10_000) -> None:

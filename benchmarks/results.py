@@ -1,7 +1,7 @@
 """Every route and command that reads results: `python -m benchmarks.results [routes|commands] [STORE...]`.
 
-The stores are those of `large_store.py`. A route's time is the median of three requests to `serve`,
-or of one that takes over a second. Live pictures are in `console.py`, and Kafka in `backlog.py`.
+The stores are those of `large_store.py`. A route's time is the median of three requests. A command's
+peak memory is never below this script's own. Live pictures are in `console.py`, and Kafka in `backlog.py`.
 """
 
 import statistics
@@ -46,9 +46,7 @@ def _seconds(work: Callable[[], object]) -> float:
 
 
 def _timed(work: Callable[[], object]) -> str:
-    first_s = _seconds(work)
-    seconds = first_s if first_s > 1 else statistics.median([first_s, _seconds(work), _seconds(work)])
-    return f"{1000 * seconds:,.0f} ms"
+    return f"{1000 * statistics.median(_seconds(work) for _ in range(3)):,.0f} ms"
 
 
 def _a_source(folder: Path) -> str:

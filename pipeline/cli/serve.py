@@ -31,6 +31,7 @@ def serve(
     """Open a results folder in the console: review its events, and draw rules to replay."""
     start_logging(log_format)
     from pipeline.config.document import Document
+    from pipeline.startup import importing_the_engine
     from pipeline.web.access import listen
     from pipeline.web.server import serving
 
@@ -38,7 +39,8 @@ def serve(
     if config:
         Document(config)
     with closing(listen(web or "")) as listener:
-        from pipeline.web.console import Console
+        with importing_the_engine():
+            from pipeline.web.console import Console
 
         stop = threading.Event()
         on_stop_signals(stop.set, insist=stop.set)
