@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from pipeline.rules.boxes import Box
 from pipeline.rules.road.incident import Incident
-from pipeline.rules.road.queues import CRAWLING, queue_of
+from pipeline.rules.road.movers import Mover
+from pipeline.rules.road.queues import CRAWLING, queue_at
 from pipeline.rules.road.roadway import Moment
 from sinks.event import Event
 
@@ -81,21 +82,21 @@ class Congestion:
 
     def _longest_queues(self, moment: Moment) -> dict[str | None, list[Box]]:
         now, road, smallest = moment.time_s, moment.road, _SMALLEST * max(moment.scene.size)
-        slow: dict[str | None, list[Box]] = defaultdict(list)
-        in_traffic: list[Box] = []
+        slow: dict[str | None, list[Mover]] = defaultdict(list)
+        in_traffic: set[Mover] = set()
         for vehicle in moment.vehicles:
             if vehicle.size >= smallest and vehicle.is_slower(CRAWLING):
                 moved_lately = now - vehicle.stepped.time_s < _PARKED_AFTER_S
                 if (vehicle.travelled >= _MOVED and moved_lately) or road.carries(vehicle.box):
-                    in_traffic.append(vehicle.box)
+                    in_traffic.add(vehicle)
                 elif not moved_lately:
                     continue
-                slow[road.name_under(vehicle.box)].append(vehicle.box)
+                slow[road.name_under(vehicle.box)].append(vehicle)
         longest: dict[str | None, list[Box]] = {}
         for name, rest in slow.items():
             while len(rest) > len(longest.get(name, ())):
-                queue, rest = queue_of(rest[0], rest[1:])
-                is_traffic = sum(box in in_traffic for box in queue) >= _LEAST_MOVED
-                if is_traffic and len(queue) > len(longest.get(name, ())):
-                    longest[name] = queue
+                queue = {rest[0], *queue_at(rest[0].box, rest)}
+                if len(queue & in_traffic) >= _LEAST_MOVED and len(queue) > len(longest.get(name, ())):
+                    longest[name] = [vehicle.box for vehicle in queue]
+                rest = [vehicle for vehicle in rest if vehicle not in queue]
         return longest

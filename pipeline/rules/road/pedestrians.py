@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pipeline.rules.boxes import agreement, covered_share
 from pipeline.rules.road.cases import Cases
 from pipeline.rules.road.movers import STANDING, Mover
-from pipeline.rules.road.queues import are_neighbours
+from pipeline.rules.road.queues import neighbours
 from pipeline.rules.road.roadway import Moment
 from sinks.event import Event
 
@@ -112,8 +112,8 @@ def _keeps_up_with_traffic(moment: Moment, person: Mover) -> bool:
         return False
     traffic = [
         (vehicle.heading, (vehicle.pace or 0) * vehicle.size)
-        for vehicle in moment.vehicles
-        if are_neighbours(person.box, vehicle.box) and vehicle.is_faster(STANDING)
+        for vehicle in neighbours(person.box, moment.vehicles)
+        if vehicle.is_faster(STANDING)
     ]
     if flow := moment.road.learnt.flow_under(person.box):
         traffic.append((flow.heading, flow.pixels_per_s))

@@ -4,12 +4,13 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from pipeline.rules.boxes import Box, agreement, are_alike, covered_share, foot_of, gap, size_of
 from pipeline.rules.road.halts import Halt, Halts
 from pipeline.rules.road.incident import Incident
 from pipeline.rules.road.movers import Mover
-from pipeline.rules.road.queues import CRAWLING, are_neighbours, queue_of
+from pipeline.rules.road.queues import CRAWLING, neighbours, queue_at
 from pipeline.rules.road.roadway import Moment
 from sinks.event import Event
 
@@ -59,13 +60,11 @@ class Stopped:
                 self._waits.append((now, halt.box, halt.seen_s - halt.since_s))
             if (over := self._watches.pop(halt, None)) and over.incident:
                 yield over.incident.end()
-        for halt in self._halts.current:
-            if (
-                halt.arrived
-                and halt.seen_s == now
-                and size_of(halt.box) >= _SMALLEST * max(moment.scene.size)
-            ):
-                yield from self._watch(moment, halt)
+        standing = [halt for halt in self._halts.current if halt.seen_s == now]
+        places, smallest = {halt.vehicle: halt for halt in standing}, _SMALLEST * max(moment.scene.size)
+        for halt in standing:
+            if halt.arrived and size_of(halt.box) >= smallest:
+                yield from self._watch(moment, halt, places)
 
     def interrupt(self) -> Iterator[Event]:
         """A vehicle that is still there when the view returns is reported again."""
@@ -74,15 +73,16 @@ class Stopped:
             if watch.incident:
                 yield watch.incident.end(interrupted=True)
 
-    def _watch(self, moment: Moment, halt: Halt) -> Iterator[Event]:
+    def _watch(self, moment: Moment, halt: Halt, places: dict[Mover, Halt]) -> Iterator[Event]:
         now, vehicle = moment.time_s, halt.vehicle
         watch = self._watches.setdefault(halt, _Watch(min(now - halt.since_s, 2.0) - moment.elapsed_s))
         if watch.incident:
             watch.incident.seen_s = now
             return
         if len(watch.passers) < _PASSED_BY:
-            watch.passers |= {other.track_id for other in moment.vehicles if _passes(other, halt)}
-        if self._is_queueing(moment, halt, watch):
+            fast = [other for other in moment.vehicles if other.is_faster(2 * CRAWLING)]
+            watch.passers |= {other.track_id for other in neighbours(halt.box, fast) if _passes(other, halt)}
+        if self._is_queueing(moment, halt, watch, places):
             watch.alone_s = max(0.0, watch.alone_s - 2 * moment.elapsed_s)
             return
         watch.alone_s += moment.elapsed_s
@@ -116,46 +116,46 @@ class Stopped:
             return False
         return now - halt.since_s < min(_PATIENCE * max(waits_s), _LONGEST_WAIT_S)
 
-    def _is_queueing(self, moment: Moment, halt: Halt, watch: _Watch) -> bool:
+    def _is_queueing(self, moment: Moment, halt: Halt, watch: _Watch, places: dict[Mover, Halt]) -> bool:
         now = moment.time_s
         reported = {other.vehicle for other, watched in self._watches.items() if watched.incident}
-        standing = {other.vehicle: other for other in self._halts.current if other.seen_s == now}
-        held_up: list[Box] = []
-        for other in moment.vehicles:
-            if not other.is_slower(CRAWLING) or _are_one_vehicle(halt.box, other.box):
-                continue
-            if _are_opposed(moment, halt.vehicle, other):  # A queue the other way holds nobody up.
-                continue
-            place = standing.get(other)
-            in_traffic = (
-                place is None or place.arrived or other.travelled > 1 or moment.road.carries(other.box)
+
+        def in_traffic(other: Mover) -> bool:
+            place = places.get(other)
+            return place is None or place.arrived or other.travelled > 1 or moment.road.carries(other.box)
+
+        def may_hold_up(other: Mover) -> bool:
+            return (
+                other.is_slower(CRAWLING)
+                and not _are_one_vehicle(halt.box, other.box)
+                and not _are_opposed(moment, halt.vehicle, other)
+                and (in_traffic(other) or now - places[other].since_s <= _PARKED_AFTER_S)
             )
-            if not in_traffic and place and now - place.since_s > _PARKED_AFTER_S:
-                continue
-            # Of two that stand together, the first is the incident. One that was there first may be either.
-            if _is_ahead(other.box, halt):
-                return True
-            if in_traffic and other not in reported:
-                held_up.append(other.box)
-        queue, _ = queue_of(halt.box, held_up)
+
+        def queues(other: Mover) -> bool:
+            return other not in reported and may_hold_up(other) and in_traffic(other)
+
         # Two may be waiting at a light, but not while others drive past them, and not for ever.
         pair_waits = len(watch.passers) < _PASSED_BY and now - halt.since_s < _LONGEST_WAIT_S
-        if len(queue) >= (2 if pair_waits else _QUEUE):
+        enough = 1 if pair_waits else _QUEUE - 1
+        if len(list(islice(queue_at(halt.box, moment.vehicles, queues), enough))) == enough:
+            return True
+        # Of two that stand together, the first is the incident. One that was there first may be either.
+        near = neighbours(halt.box, moment.vehicles)
+        if any(_is_ahead(other.box, halt) and may_hold_up(other) for other in near):
             return True
         # When all the traffic stops at once, it is a queue however wide the gaps.
         halted = sum(
             other.arrived
             and other.vehicle not in reported
             and not _are_opposed(moment, halt.vehicle, other.vehicle)
-            for other in standing.values()
+            for other in places.values()
         )
         return halted >= _QUEUE and halted > sum(other.is_faster(CRAWLING) for other in moment.vehicles)
 
 
 def _passes(other: Mover, halt: Halt) -> bool:
-    if not (other.is_faster(2 * CRAWLING) and other.heading and are_neighbours(other.box, halt.box)):
-        return False
-    return not halt.heading or agreement(other.heading, halt.heading) > 0.5
+    return other.heading is not None and (not halt.heading or agreement(other.heading, halt.heading) > 0.5)
 
 
 def _are_opposed(moment: Moment, first: Mover, second: Mover) -> bool:
@@ -170,7 +170,7 @@ def _are_opposed(moment: Moment, first: Mover, second: Mover) -> bool:
 
 
 def _is_ahead(box: Box, halt: Halt) -> bool:
-    if not (halt.heading and are_neighbours(box, halt.box)):
+    if not halt.heading:
         return False
     (x, y), (own_x, own_y) = foot_of(box), foot_of(halt.box)
     ahead = (x - own_x) * halt.heading[0] + (y - own_y) * halt.heading[1]

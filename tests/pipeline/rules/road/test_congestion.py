@@ -1,6 +1,8 @@
 import pytest
 
 from pipeline.measure.conditions import Conditions
+from pipeline.rules.boxes import gap
+from pipeline.rules.road import queues
 from tests.pipeline.rules.road.acting import Actor, incidents, kinds, pull_up, stand, stream
 
 
@@ -32,3 +34,14 @@ def test_each_drawn_carriageway_has_its_own():
     halves = {"west": [0, 0, 0.5, 0, 0.5, 1, 0, 1], "east": [0.5, 0, 1, 0, 1, 1, 0.5, 1]}
     found = incidents(jam(40, (350, 450, 550, 650)), 30, {"carriageways": halves})
     assert sorted(start.rule for start, _ in found) == ["east", "west"]
+
+
+def test_each_vehicle_in_a_jam_is_compared_only_with_those_around_it(monkeypatch):
+    def comparisons_each(side):
+        places = [(40 + 60 * x, 430 + 38 * y) for x in range(side) for y in range(side)]
+        compared = []
+        monkeypatch.setattr(queues, "gap", lambda *boxes: compared.append(boxes) or gap(*boxes))
+        kinds([pull_up(2, 9, x, y, size=(30, 25)) for x, y in places], 7)
+        return len(compared) / len(places)
+
+    assert 0 < comparisons_each(15) < 2 * comparisons_each(5)
