@@ -29,13 +29,17 @@ from pipeline.config.site import ActivitySettings, SafetySettings
 from pipeline.config.timezone import TimeZoneName
 
 MAX_SHAPES = 1000
+_LONGEST_PATH = 10_000
 SHAPE_KINDS = ("lines", "zones", "masks", "carriageways")
 FEATURES = ("incidents", "traffic", "activity", "safety")
 WHOLE_VALUES = ("model", "classes", "machines", "calibration", "timezone")
 """A source's own value replaces the run's."""
 
 
-def _has_a_home(path: str | Path) -> str | Path:
+def _usable_path(path: str | Path) -> str | Path:
+    """Not left to pydantic, whose checks of length refuse a file name that is not Unicode."""
+    if not 0 < len(str(path)) <= _LONGEST_PATH:
+        raise ValueError(f"should have 1 to {_LONGEST_PATH:,} characters")
     try:
         Path(path).expanduser()
     except RuntimeError:
@@ -45,9 +49,8 @@ def _has_a_home(path: str | Path) -> str | Path:
 
 PathText = Annotated[
     str,
-    Field(min_length=1, max_length=10_000),
     BeforeValidator(lambda value: os.fspath(value) if isinstance(value, os.PathLike) else value),
-    AfterValidator(_has_a_home),
+    AfterValidator(_usable_path),
 ]
 Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
@@ -113,7 +116,7 @@ class SourceSettings(SceneSettings):
 
 class Settings(SceneSettings, DeliverySettings, MediaSettings, BatchSettings):
     sources: list[SourceSettings] = Field(default_factory=list)
-    out: Annotated[Path, AfterValidator(_has_a_home)] | None = None
+    out: Annotated[Path, AfterValidator(_usable_path)] | None = None
     video: bool | None = None
     mot: bool = False
     history: HistorySettings = HistorySettings()

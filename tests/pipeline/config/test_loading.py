@@ -220,3 +220,7 @@ def test_names_as_people_type_them(load, monkeypatch):
     monkeypatch.setenv("CLASS", "car")
     settings = load("classes: ['${CLASS}']\nlines: {North\u00a0gate: [0, 0, 1, 1], a\u200cb: [0, 1, 1, 0]}")
     assert (settings.classes, list(settings.lines)) == (["car"], ["North gate", "a\u200cb"])
+
+
+def test_a_file_name_need_not_be_unicode(load):
+    assert load("", sources=["caf\udce9.mp4"]).sources[0].input == "caf\udce9.mp4"
