@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shlex
 import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -149,6 +150,8 @@ def run(
         print_summary(job.summary, job.out)
     else:
         log.info("Finished. Results: %s", job.out)
+    if not job.ok and any(each.status == "interrupted" and not each.camera for each in job.records.values()):
+        log.info("To carry on, run the same command with --out %s.", shlex.quote(str(job.out)))
     raise typer.Exit(0 if job.ok else 1)
 
 

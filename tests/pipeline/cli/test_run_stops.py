@@ -107,3 +107,12 @@ def test_a_full_disk_gives_one_clear_error_and_the_same_command_finishes_the_wor
     assert finished(*command)[0] == 0
     assert folder_faults(out) == []
     assert sum('"crossing"' in body for body in stored(out)) == 10 * len(lines)
+
+
+def test_a_stopped_file_says_how_to_carry_on(tmp_path):
+    clip, out = write_clip(tmp_path / "long.mp4", seconds=240, rate=5), tmp_path / "out"
+    with started("run", clip, *LINE, "--out", out) as process:
+        wait_for_crossings(out, 1)
+        process.terminate()
+        log = process.communicate()[1]
+    assert process.returncode == 1 and f"the same command with --out {out}" in log
