@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from benchmarks.data import DATA, WEIGHTS, WORK, machine, require_data
-from benchmarks.process import OUT, SCENEWATCH, measure
+from benchmarks.process import OUT, SCENEWATCH, Measured, measure
 
 CLIP = DATA / "video/road_dual_carriageway_720p.mp4"
 _RUN = [SCENEWATCH, "run", str(CLIP), "--model", str(WEIGHTS), "--line", "gate=0,0.7,1,0.7", "--no-video"]
@@ -46,28 +46,32 @@ _USES = {
 }
 
 
-def _report(title: str, command: list[str], runs: int = 2) -> None:
-    """The fastest of a few runs, so that converting the model is left out."""
-    measured = []
-    for _ in range(runs):
+def _report(commands: dict[str, list[str]]) -> None:
+    """The fastest of three runs. They take turns, so that a slow spell of the machine falls on all."""
+    measured: dict[str, list[Measured]] = {title: [] for title in commands}
+    for title, command in 3 * list(commands.items()):
         shutil.rmtree(OUT, ignore_errors=True)
-        measured.append(measure(command))
-    best = min(measured, key=lambda each: each.wall_s)
-    print(f"{title}: {best.wall_s:.2f} s, {best.peak_mb:.0f} MB", flush=True)
+        measured[title].append(measure(command))
+    for title, runs in measured.items():
+        best = min(runs, key=lambda run: run.wall_s)
+        print(f"{title}: {best.wall_s:.2f} s, {best.peak_mb:.0f} MB", flush=True)
 
 
 def api() -> None:
-    _report("the command line", [*_RUN, "--out", str(OUT)])
-    for title, use in _USES.items():
-        _report(title, [sys.executable, "-c", _SCRIPT + use])
+    scripts = {title: [sys.executable, "-c", _SCRIPT + use] for title, use in _USES.items()}
+    _report({"the command line": [*_RUN, "--out", str(OUT)], **scripts})
 
 
 def commands() -> None:
-    _report("--help", [SCENEWATCH, "--help"])
-    _report("init", [SCENEWATCH, "init", "road", str(OUT / "road.yaml")])
-    _report("schema", [SCENEWATCH, "schema"])
-    _report("probe", [SCENEWATCH, "probe", str(CLIP), "--out", str(OUT)])
-    _report("--dry-run", [*_RUN, "--dry-run"], runs=1)
+    _report(
+        {
+            "--help": [SCENEWATCH, "--help"],
+            "init": [SCENEWATCH, "init", "road", str(OUT / "road.yaml")],
+            "schema": [SCENEWATCH, "schema"],
+            "probe": [SCENEWATCH, "probe", str(CLIP), "--out", str(OUT)],
+            "--dry-run": [*_RUN, "--dry-run"],
+        }
+    )
 
 
 def _config(cameras: int) -> Path:
