@@ -32,6 +32,8 @@ class ModelInfo:
     """Whether distant people are looked for in enlarged patches, since the input is too coarse for them."""
     least_interval_s: float = 0.0
     """The shortest time between detections that is worth their cost, for a model of slow things."""
+    int8: Literal["convolutions", "transformer"] | None = None
+    """The part that may be tried in 8 bits."""
 
     def picture_size(self, width: int, height: int) -> tuple[int, int]:
         """The size that a picture is scaled to, before any padding."""

@@ -134,7 +134,7 @@ def _runtime() -> str:
     from detectors.runtimes.openvino_runtime import usual_precisions
 
     *faster, floats = usual_precisions()
-    precision = f"int8 for YOLO models that pass its check, otherwise {floats}" if faster else floats
+    precision = f"int8 for YOLO and site models that pass its check, otherwise {floats}" if faster else floats
     gpu = "" if not shutil.which("nvidia-smi") else " An NVIDIA driver is here, but torch finds no GPU."
     return f"OpenVINO on {usable_cores()} CPU cores, in {precision}.{gpu}"
 

@@ -83,5 +83,6 @@ def load_network(path: Path) -> Network:
         stride=max(32, int(model.stride.max())),
         nms_iou=None if head.end2end else 0.7,
         resizable=True,
+        int8="convolutions",
     )
     return Network(info, _Layers(model.model).eval().requires_grad_(False))

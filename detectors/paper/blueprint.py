@@ -49,6 +49,7 @@ class Blueprint:
                 resizable=True,
                 closeups=True,
                 least_interval_s=0.5,
+                int8="transformer",
             )
         nms_iou = 0.4 if isinstance(self.switches, Yolov4Switches) else 0.45
         return ModelInfo(self.class_names, self.size, self.switches.stride, nms_iou=nms_iou, resizable=True)

@@ -21,7 +21,7 @@ from detectors.weights import Weights, find_weights
 
 log = logging.getLogger(__name__)
 
-_REVISION = 2  # Raise this when the same weights would convert to a different graph.
+_REVISION = 3  # Raise this when the same weights would convert to a different graph.
 _ANY_SIZE = "any-size"
 _INT8 = "int8"
 _REFUSED = 3
@@ -42,7 +42,7 @@ class ConvertedModel:
 
     def int8_graph(self) -> Path | None:
         """The 8-bit graph, for any input size, if the model has one that passed its check."""
-        if self._weights.family != "ultralytics":
+        if not self.info.int8:
             return None
         path = self._entry(_INT8) / "model.xml"
         return path if path.exists() else None
@@ -102,7 +102,7 @@ def _quantise(model: str, _: str, folder: Path) -> None:
 
     converted = ConvertedModel(find_weights(model))
     folder.mkdir()
-    if (graph := quantised(converted.graph(0, 0), converted.info.confidence)) is not None:
+    if (graph := quantised(converted.graph(0, 0), converted.info)) is not None:
         import_openvino().save_model(graph, folder / "model.xml", compress_to_fp16=False)
 
 

@@ -9,7 +9,7 @@ import pytest
 from detectors import loading, weights
 from detectors.cache import cached
 from detectors.errors import DetectorError, ModelUnavailableError
-from detectors.runtimes.int8 import agrees
+from detectors.runtimes.int8 import agrees, nearest
 
 
 @pytest.fixture(autouse=True)
@@ -94,6 +94,11 @@ def test_the_int8_check_refuses_drifting_scores_or_boxes():
     exact = np.array([[0, 0, 100, 100, 0.8, 0], [0, 0, 10, 10, 0.01, 0]])
     changes = ([1, 0, 1, 0, 0.02, 0], [0, 0, 0, 0, -0.1, 0], [9, 9, 0, 0, 0, 0])
     assert [agrees(exact, exact + change, 0.25) for change in changes] == [True, False, False]
+
+
+def test_the_int8_check_pairs_sorted_candidates_by_class_and_place():
+    rows = np.array([[0, 0, 10, 10, 0.9, 0], [0, 0, 10, 10, 0.8, 1], [50, 50, 60, 60, 0.7, 0]])
+    assert (nearest(rows, rows[::-1] + [1, 0, 1, 0, 0, 0])[:, 4] == rows[:, 4]).all()
 
 
 def test_a_training_folder_is_answered_with_its_weights(tmp_path):

@@ -6,6 +6,7 @@ import json
 import pytest
 
 import scenewatch
+from pipeline.engine.outline import Outline
 from sinks.errors import writing
 from sinks.store import Store
 from sinks.text.mot import MotText
@@ -82,16 +83,15 @@ def test_a_callers_sink_gets_every_stored_event_when_the_loop_is_left_early(clip
     assert collected == [*stored(tmp_path), "closed"]
 
 
-def test_a_folder_begun_by_another_process_during_start_up_is_not_overwritten(clip, tmp_path):
-    class Slow(ColourDetector):
-        @property
-        def class_names(self):
-            if not (tmp_path / "events.db").exists():
-                run(clip, tmp_path).wait()
-            return ColourDetector.class_names
+def test_a_folder_begun_by_another_process_during_start_up_is_not_overwritten(clip, tmp_path, monkeypatch):
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        run(clip, tmp_path).wait()
+        Outline.plan(*arguments)
 
+    monkeypatch.setattr(Outline, "plan", overtaken)
     with pytest.raises(scenewatch.UsageError, match="meanwhile"):
-        scenewatch.run(clip, detector=Slow(), out=tmp_path)
+        run(clip, tmp_path)
     assert folder_faults(tmp_path) == []
 
 
