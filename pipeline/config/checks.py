@@ -3,18 +3,8 @@
 Each check takes a source with the run's settings and the model's classes filled in.
 """
 
-from pipeline.config.settings import SHAPE_KINDS, SourceSettings
+from pipeline.config.settings import SourceSettings
 from pipeline.errors import UsageError
-
-
-def check_shapes(source: SourceSettings) -> None:
-    for kind in SHAPE_KINDS:
-        for name, shape in getattr(source, kind).items():
-            if shape.mixes_units:
-                raise UsageError(
-                    f"{kind}.{name} mixes fractions with pixels, so it lies along the picture's edge. "
-                    "Give all of its numbers between 0 and 1, or all in pixels."
-                )
 
 
 def check_road(source: SourceSettings, name: str) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from pipeline.config.checks import check_shapes, check_site
+from pipeline.config.checks import check_site
 from pipeline.config.settings import SourceSettings
 from pipeline.config.shapes import Line, Zone
 from pipeline.errors import UsageError, nearest_name
@@ -59,7 +59,6 @@ def with_model_classes(source: SourceSettings, class_names: Sequence[str]) -> So
             update={"people": watched("safety.people", safety.people) or usual_people}
         )
     checked = source.model_copy(update=update)
-    check_shapes(checked)
     check_site(checked)
     return checked
 

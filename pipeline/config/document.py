@@ -1,6 +1,8 @@
 """A YAML file as plain data, remembering the line of every key."""
 
+import logging
 import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +10,8 @@ import yaml
 
 from pipeline.config.settings import FEATURES
 from pipeline.errors import UsageError
+
+log = logging.getLogger(__name__)
 
 MAX_BYTES = 2_000_000
 MAX_VALUES = 500_000
@@ -98,8 +102,9 @@ class Document:
         assert isinstance(node, yaml.ScalarNode)
         if node.style or node.value not in _NOTHING:
             return node.value
-        # `safety:` with all of its entries commented out still asks for safety.
-        return {} if not node.value and _is_feature(place) else None
+        if not node.value and _is_feature(place):
+            _warn_of_bare_feature(self.locate(place), str(place[-1]))
+        return None
 
     def _mapping(self, node: yaml.MappingNode, place: Place) -> dict[str, Any]:
         values: dict[str, Any] = {}
@@ -115,8 +120,13 @@ class Document:
             values[key.value] = self._plain(value, (*place, key.value))
         if isinstance(values.get("<<"), dict):
             values = values.pop("<<") | values
-        # Any other key with nothing under it is the same as no key.
+        # A key with nothing under it is the same as no key.
         return {key: value for key, value in values.items() if value is not None}
+
+
+@cache  # The console reads the file again with every drawing.
+def _warn_of_bare_feature(where: str, key: str) -> None:
+    log.warning("%s: %r has nothing under it, so it is ignored. Write true or false after it.", where, key)
 
 
 def _is_feature(place: Place) -> bool:

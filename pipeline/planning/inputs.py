@@ -103,7 +103,7 @@ def joined(inputs: Sequence[Input]) -> list[Input]:
             result.append(Input.at(location, unnamed(source)) if source.name or source.start else found)
         else:
             if id(source) not in kinds:  # Files listed one by one, as by a shell, have like settings.
-                kinds[id(source)] = source.model_dump_json(exclude=None if source.start else {"input"})
+                kinds[id(source)] = repr(source.model_dump(exclude=None if source.start else {"input"}))
             videos.setdefault(kinds[id(source)], (source, []))[1].append(location)
     for source, paths in videos.values():
         if source.name or source.start:

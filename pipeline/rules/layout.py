@@ -28,6 +28,12 @@ class Layout:
 
 def lay_out(source: str, settings: SourceSettings, size: tuple[int, int]) -> Layout:
     def shapes(kind: ShapeKind, outlines: Mapping[str, Outline]) -> list[Shape]:
+        for name in (name for name, outline in outlines.items() if outline.mixes_units):
+            log.warning(
+                "%s: %s %r mixes fractions with pixels, so it lies along the picture's edge. "
+                "Give all of its numbers between 0 and 1, or all in pixels.",
+                source, kind, name,
+            )  # fmt: skip
         return [Shape(kind, name, outline.pixels(size)) for name, outline in outlines.items()]
 
     lines, zones = shapes("line", settings.lines), shapes("zone", settings.zones)

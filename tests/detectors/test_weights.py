@@ -98,7 +98,7 @@ def test_the_int8_check_refuses_drifting_scores_or_boxes():
 
 def test_the_int8_check_pairs_sorted_candidates_by_class_and_place():
     rows = np.array([[0, 0, 10, 10, 0.9, 0], [0, 0, 10, 10, 0.8, 1], [50, 50, 60, 60, 0.7, 0]])
-    assert (nearest(rows, rows[::-1] + [1, 0, 1, 0, 0, 0])[:, 4] == rows[:, 4]).all()
+    assert (nearest(rows, rows[::-1] + np.array([1, 0, 1, 0, 0, 0]))[:, 4] == rows[:, 4]).all()
 
 
 def test_a_training_folder_is_answered_with_its_weights(tmp_path):

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from pipeline.config.classes import with_model_classes
 from pipeline.config.loading import load_settings
 from pipeline.config.shapes import Line
 from pipeline.errors import UsageError
+from pipeline.rules.layout import lay_out
 
 CONFIG = """\
 classes: [car, truck]
@@ -190,10 +192,15 @@ def test_files_with_odd_names_are_not_taken_for_cameras(load):
     assert [source.input for source in load("", sources=names).sources] == names
 
 
-def test_a_feature_whose_entries_are_all_commented_out_stays_on(load):
-    settings = load("safety:\n  # distance_m: 3\nactivity: null\nsources:\n- input: a\n  incidents:\n")
-    [source] = settings.sources
-    assert (source.safety.distance_m, source.incidents.stopped_s, source.activity) == (3, 10, None)
+def test_a_feature_whose_entries_are_all_commented_out_is_pointed_out(load, caplog):
+    [source] = load(
+        "safety:\n  # distance_m: 3\nactivity: null\nsources:\n- input: a\n  incidents:\n"
+    ).sources
+    assert not (source.safety or source.incidents or source.activity)
+    assert re.findall(r":(\d): '(\w+)' has nothing under it", caplog.text) == [
+        ("1", "safety"),
+        ("6", "incidents"),
+    ]
 
 
 def test_a_folder_called_site_is_not_the_model(load, tmp_path):
@@ -203,13 +210,10 @@ def test_a_folder_called_site_is_not_the_model(load, tmp_path):
 
 
 @pytest.mark.parametrize("points", ["0,0.5,1280,0.5", "0,0.5,1.05,0.5", "0.5,0,0.5,720"])
-def test_fractions_among_pixels_are_refused(load, points):
-    def checked(points):
-        return with_model_classes(load("", sources=["a"], lines={"gate": points}).sources[0], ["car"])
-
-    assert checked("0.5,300.5,1280,300").lines
-    with pytest.raises(UsageError, match=r"lines\.gate mixes fractions with pixels"):
-        checked(points)
+def test_fractions_among_pixels_are_pointed_out(load, points, caplog):
+    [source] = load("", sources=["a"], lines={"gate": points, "fine": "0.5,300.5,1280,300"}).sources
+    lay_out("a", source, (1280, 720))
+    assert re.findall(r"line '(\w+)' mixes fractions with pixels", caplog.text) == ["gate"]
 
 
 def test_a_bracket_may_follow_a_colon(load):
