@@ -13,6 +13,7 @@ from typing import Literal
 
 from detectors.cache import cached
 from detectors.errors import DetectorError, ModelUnavailableError
+from detectors.hub import hub_folder
 from detectors.paper.catalogue import ARCHITECTURES, shipped_weights, untrained_message
 
 ULTRALYTICS_RELEASE = "https://github.com/ultralytics/assets/releases/download/v8.4.0"
@@ -62,7 +63,7 @@ def find_weights(model: str) -> Weights:
     if path.exists():
         raise DetectorError(f"{model} is not a model that Scenewatch can load. {_CHOICES}")
     if _HUB_ID.fullmatch(model) and suffix not in (".pt", ".safetensors"):
-        return Weights("transformers", _hub_folder(model))
+        return Weights("transformers", hub_folder(model, [*_HUB_FILES, "preprocessor_config.json"]))
     raise DetectorError(f"No model or file is called {model!r}. {_CHOICES}")
 
 
@@ -77,24 +78,4 @@ def _download_ultralytics(target: Path) -> None:
         raise ModelUnavailableError(
             f"Cannot download {target.stem} from Ultralytics ({getattr(error, 'reason', error)}). "
             "Check the name and the network, or give --model the path of a .pt file."
-        ) from error
-
-
-def _hub_folder(model: str) -> Path:
-    from huggingface_hub import constants, snapshot_download
-    from huggingface_hub.errors import LocalEntryNotFoundError
-
-    constants.HF_HUB_DISABLE_TELEMETRY = True
-    try:
-        folder = Path(snapshot_download(model, allow_patterns=_HUB_FILES, local_files_only=True))
-        if (folder / "preprocessor_config.json").exists() and any(folder.glob("*.safetensors")):
-            return folder
-    except (LocalEntryNotFoundError, ValueError):
-        pass
-    try:
-        return Path(snapshot_download(model, allow_patterns=_HUB_FILES))
-    except Exception as error:  # The hub client raises its HTTP library's errors as well as its own.
-        raise ModelUnavailableError(
-            f"Cannot download {model} from the Hugging Face hub ({type(error).__name__}). "
-            "Check the id and the network, or give --model a local folder."
         ) from error

@@ -46,7 +46,10 @@ def import_remedy(error: BaseException) -> str | None:
             "Run: pip install --force-reinstall --no-deps opencv-python-headless"
         )
     if "torchvision::nms" in str(error):
-        return "torch and torchvision do not match. Run: pip install --force-reinstall torch torchvision"
+        return (
+            "torch and torchvision are different builds. Uninstall both, then install them together, "
+            "with the command on pytorch.org."
+        )
     return None
 
 

@@ -47,7 +47,7 @@ def unpack(packed: Mapping[str, Tensor], note: Mapping[str, Any], switches: Swit
         if _digest(published) != note["digest"]:
             raise DetectorError(
                 f"This copy of {source} is not the one that the model was trained on. Delete it from "
-                "~/.cache/huggingface/hub and try again, or upgrade Scenewatch."
+                "the Hugging Face cache and try again, or upgrade Scenewatch."
             )
         weights |= published
     return weights

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from safetensors.torch import load_file
 from torch import Tensor
 
 from detectors.errors import ModelUnavailableError
+from detectors.hub import hub_folder
 from detectors.paper.switches import RcnnSwitches, SiteSwitches, Switches
 from detectors.site.vit import from_published
 
@@ -33,16 +36,7 @@ def backbone_weights(source: str) -> dict[str, Tensor]:
     return {TRUNK + name: tensor.clone() for name, tensor in weights.items() if not name.startswith("fc.")}
 
 
-def weights_file(source: str) -> str:
-    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
-
-    constants.HF_HUB_DISABLE_TELEMETRY = True  # the variable of that name is read only on import
-    if isinstance(cached := try_to_load_from_cache(source, "model.safetensors"), str):
-        return cached
-    try:
-        return hf_hub_download(source, "model.safetensors")
-    except Exception as error:  # The hub client raises its HTTP library's errors as well as its own.
-        raise ModelUnavailableError(
-            f"Cannot download the backbone {source} from the Hugging Face hub ({type(error).__name__}). "
-            "Check the network, or copy ~/.cache/huggingface from a machine that has it."
-        ) from error
+def weights_file(source: str) -> Path:
+    if not (path := hub_folder(source, ["model.safetensors"]) / "model.safetensors").exists():
+        raise ModelUnavailableError(f"Cannot download the backbone {source}. Check the network.")
+    return path
