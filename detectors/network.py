@@ -18,8 +18,8 @@ class ModelInfo:
     """The long side of the input, in pixels."""
     stride: int = 32
     """Input sides are padded to a multiple of this."""
-    fit: Literal["pad", "stretch", "square"] = "pad"
-    """`stretch` scales to the stride's multiple instead of padding; `square` scales to `size` both ways."""
+    fit: Literal["pad", "square"] = "pad"
+    """`square` scales to `size` both ways, where `pad` keeps the picture's proportions."""
     short_side: int | None = None
     """An upper limit on the input's short side."""
     nms_iou: float | None = 0.7
@@ -42,8 +42,7 @@ class ModelInfo:
         scale = self.size / max(width, height)
         if self.short_side:
             scale = min(scale, self.short_side / min(width, height))
-        step = self.stride if self.fit == "stretch" else 1
-        return max(1, round(width * scale / step)) * step, max(1, round(height * scale / step)) * step
+        return max(1, round(width * scale)), max(1, round(height * scale))
 
     def padded_size(self, width: int, height: int) -> tuple[int, int]:
         """The network's input size for a picture that is already scaled."""

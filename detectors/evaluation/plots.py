@@ -38,9 +38,7 @@ def _precision_recall(report: Report) -> Figure:
         line = axes.plot(recall, own.precision, "0.85", linewidth=0.6, zorder=1)[0]
         entries[f"{len(commonest) - _NAMED_CURVES} rarer classes"] = line
     point = report.overall
-    marker = axes.plot(point.recall, point.precision, "ko", markerfacecolor="white", markersize=8, zorder=4)[
-        0
-    ]
+    (marker,) = axes.plot(point.recall, point.precision, "ko", mfc="white", markersize=8, zorder=4)
     entries[f"All boxes, at score {point.threshold:g}"] = marker
     axes.set(
         xlabel="Recall",

@@ -24,16 +24,11 @@ def area(size: Tensor) -> Tensor:
     return size[..., 0] * size[..., 1]
 
 
-def iou_and_union(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
+def iou(a: Tensor, b: Tensor) -> Tensor:
     width = torch.minimum(a[..., 2], b[..., 2]) - torch.maximum(a[..., 0], b[..., 0])
     height = torch.minimum(a[..., 3], b[..., 3]) - torch.maximum(a[..., 1], b[..., 1])
     shared = width.clamp(min=0) * height.clamp(min=0)
-    union = area(sides(a)) + area(sides(b)) - shared
-    return shared / (union + EPSILON), union
-
-
-def iou(a: Tensor, b: Tensor) -> Tensor:
-    return iou_and_union(a, b)[0]
+    return shared / (area(sides(a)) + area(sides(b)) - shared + EPSILON)
 
 
 def enclosing_sides(a: Tensor, b: Tensor) -> Tensor:

@@ -39,9 +39,10 @@ class Head(nn.Module):
         self.sides = nn.ModuleList(nn.Conv2d(width, 4, 3, padding=1) for width in (_COARSE, _FINE))
         for layers, bias in ((self.classes, _RARE), (self.sides, 1.2)):
             for name, weight in layers.named_parameters():
-                nn.init.constant_(weight, bias) if name.endswith("bias") else nn.init.normal_(
-                    weight, std=0.003
-                )
+                if name.endswith("bias"):
+                    nn.init.constant_(weight, bias)
+                else:
+                    nn.init.normal_(weight, std=0.003)
 
     def forward(self, features: Tensor, images: Tensor) -> Cells:
         coarse = self.reduce(self.drop(features))

@@ -5,9 +5,9 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
+from torchvision.ops import generalized_box_iou_loss
 
 from detectors.paper.geometry import area, centres, iou, sides
-from detectors.paper.losses.boxes import giou_loss
 from detectors.paper.targets import Targets
 from detectors.site.head import Cells
 from detectors.site.vit import PATCH
@@ -44,9 +44,8 @@ def dense_losses(cells: Cells, targets: Targets) -> dict[str, Tensor]:
         # Every cell on an object learns its box, which teaches far more from one picture than a dozen do.
         weight = (_shares(nearness) + _shares(chosen.float())) * worth[:, None]
         owner, cell = weight.nonzero(as_tuple=True)
-        box_loss = (
-            box_loss + (weight[owner, cell] / 2 * giou_loss(_valid(boxes[cell]), objects.boxes[owner])).sum()
-        )
+        misfit = generalized_box_iou_loss(_valid(boxes[cell]), objects.boxes[owner])
+        box_loss = box_loss + (weight[owner, cell] / 2 * misfit).sum()
         objects_seen += float(worth.sum())
 
     focus = (cells.logits.sigmoid() - wanted).square() * counted[..., None]

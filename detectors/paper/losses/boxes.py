@@ -1,4 +1,4 @@
-"""IoU, GIoU (arXiv:1902.09630) and CIoU (arXiv:1911.08287): one loss for each pair of float32 boxes."""
+"""IoU and CIoU (arXiv:1911.08287) losses for pairs of boxes. torchvision's CIoU is NaN for an empty one."""
 
 from __future__ import annotations
 
@@ -7,17 +7,11 @@ import math
 import torch
 from torch import Tensor
 
-from detectors.paper.geometry import EPSILON, area, centres, enclosing_sides, iou, iou_and_union, sides
+from detectors.paper.geometry import EPSILON, centres, enclosing_sides, iou, sides
 
 
 def iou_loss(predicted: Tensor, true: Tensor) -> Tensor:
     return 1 - iou(predicted, true)
-
-
-def giou_loss(predicted: Tensor, true: Tensor) -> Tensor:
-    overlap, union = iou_and_union(predicted, true)
-    enclosing = area(enclosing_sides(predicted, true))
-    return 1 - overlap + (enclosing - union) / (enclosing + EPSILON)
 
 
 def ciou_loss(predicted: Tensor, true: Tensor) -> Tensor:

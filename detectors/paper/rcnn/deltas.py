@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 from torch.nn.functional import smooth_l1_loss
+from torchvision.ops import generalized_box_iou_loss
 
 from detectors.paper.geometry import centres, corners, sides
-from detectors.paper.losses.boxes import giou_loss
 
 MAX_GROWTH = math.log(1000 / 16)
 
@@ -39,7 +39,7 @@ class DeltaCoder:
     def loss(self, deltas: Tensor, references: Tensor, true: Tensor) -> Tensor:
         """Summed over the boxes."""
         if self.loss_name == "giou":
-            return giou_loss(self.decode(deltas, references), true).sum()
+            return generalized_box_iou_loss(self.decode(deltas, references), true, "sum")
         return smooth_l1_loss(deltas.float(), self.encode(true, references), beta=1 / 9, reduction="sum")
 
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, one_hot
+from torchvision.ops import generalized_box_iou_loss, sigmoid_focal_loss
 
 from detectors.paper.geometry import iou
-from detectors.paper.losses.boxes import ciou_loss, giou_loss, iou_loss
-from detectors.paper.losses.focal import focal_loss
+from detectors.paper.losses.boxes import ciou_loss, iou_loss
 from detectors.paper.losses.wise_iou import WiseIoU
 from detectors.paper.switches import YoloSwitches
 from detectors.paper.targets import Targets
@@ -49,7 +49,7 @@ class YoloLoss(nn.Module):
         self.switches = switches
         self.weighting = weighting
         name = switches.box_loss
-        plain = {"iou": iou_loss, "giou": giou_loss, "ciou": ciou_loss}
+        plain = {"iou": iou_loss, "giou": generalized_box_iou_loss, "ciou": ciou_loss}
         self.box_loss: Callable[[Tensor, Tensor], Tensor] = plain.get(name) or WiseIoU(int(name[-1]))
 
     def forward(self, predictions: Predictions, targets: Targets) -> dict[str, Tensor]:
@@ -84,8 +84,8 @@ class YoloLoss(nn.Module):
         if class_logits.shape[1] == 1:
             return logits.new_zeros(len(logits))
         wanted = one_hot(class_ids, class_logits.shape[1]).float()
-        if self.switches.focal:
-            return focal_loss(class_logits, wanted).mean(dim=1)
+        if self.switches.focal:  # arXiv:1708.02002's constants, since the PAM-YOLO paper gives none
+            return sigmoid_focal_loss(class_logits, wanted, alpha=0.25, gamma=2).mean(dim=1)
         return binary_cross_entropy_with_logits(class_logits, wanted, reduction="none").mean(dim=1)
 
     def _objectness(

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from torchvision import ops
 
 from detectors.paper.geometry import iou
-from detectors.paper.losses.boxes import ciou_loss, giou_loss, iou_loss
-from detectors.paper.losses.focal import focal_loss
+from detectors.paper.losses.boxes import ciou_loss, iou_loss
 from detectors.paper.losses.wise_iou import WiseIoU
 
 # Overlap 1, union 11, enclosing box 5 by 3, centres (1, 1) and (3, 2).
@@ -21,7 +20,6 @@ boxes = st.tuples(st.floats(-50, 50), st.floats(-50, 50), st.floats(1, 80), st.f
 
 def test_by_hand():
     assert iou_loss(PREDICTED, TRUE).item() == pytest.approx(10 / 11)
-    assert giou_loss(PREDICTED, TRUE).item() == pytest.approx(10 / 11 + 4 / 15)
     v = 4 / math.pi**2 * (math.atan(2) - math.atan(1)) ** 2
     assert ciou_loss(PREDICTED, TRUE).item() == pytest.approx(10 / 11 + 5 / 34 + v * v / (10 / 11 + v))
 
@@ -30,12 +28,14 @@ def test_by_hand():
 def test_values_and_gradients_agree_with_torchvision(a, b):
     assert iou(a, b).item() == pytest.approx(ops.box_iou(a, b).item(), abs=1e-5)
     a = (a + 0.0137).requires_grad_()  # off the edges of b, where the gradient is a matter of convention
-    for ours, theirs in ((giou_loss, ops.generalized_box_iou_loss), (ciou_loss, ops.complete_box_iou_loss)):
-        results = [(loss := f(a, b), *torch.autograd.grad(loss.sum(), a)) for f in (ours, theirs)]
-        torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
+    losses = (ciou_loss(a, b), ops.complete_box_iou_loss(a, b))
+    results = [(loss, *torch.autograd.grad(loss.sum(), a)) for loss in losses]
+    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
 
 
-@pytest.mark.parametrize("loss", [iou_loss, giou_loss, ciou_loss, WiseIoU(1), WiseIoU(2), WiseIoU(3)])
+@pytest.mark.parametrize(
+    "loss", [iou_loss, ops.generalized_box_iou_loss, ciou_loss, WiseIoU(1), WiseIoU(2), WiseIoU(3)]
+)
 def test_perfect_and_empty_boxes_give_finite_gradients(loss):
     predicted = torch.tensor([[1.0, 1, 5, 3], [2, 2, 2, 2]], requires_grad=True)
     values = loss(predicted, TRUE.expand(2, 4))
@@ -70,9 +70,3 @@ def test_wise_iou_mean_moves_only_in_training_and_with_positives():
     for _ in range(10):
         loss.train()(PREDICTED, TRUE)
     assert loss.mean_loss.item() == pytest.approx(0.05 * 1 + 0.95 * 10 / 11)
-
-
-def test_focal_by_hand():
-    logits = torch.full((2,), math.log(4))  # p = 0.8
-    expected = [-0.25 * 0.2**2 * math.log(0.8), -0.75 * 0.8**2 * math.log(0.2)]
-    assert focal_loss(logits, torch.tensor([1.0, 0.0])).tolist() == pytest.approx(expected, rel=1e-5)
