@@ -82,6 +82,19 @@ def main(minutes: int = 10) -> None:
         if title == _COMPARED:
             same = _events(OUT) == _events(fresh)
             print(f"  Its {len(_events(OUT)):,} events {'are' if same else 'ARE NOT'} those of a fresh run.")
+    _several(clip, source["duration_s"])
+
+
+def _several(clip: Path, duration_s: float, count: int = 4) -> None:
+    (folder := WORK / f"{clip.stem}-copies").mkdir(exist_ok=True)
+    for number in range(count):
+        if not (copy := folder / f"{number}.mp4").exists():
+            copy.hardlink_to(clip)
+    first = _run(folder, LINE, "first")
+    for title, settings in RULES.items():
+        shutil.rmtree(OUT, ignore_errors=True)
+        run = measure([SCENEWATCH, "replay", str(first), "-c", _config(settings), "--out", str(OUT)])
+        print(f"{count} sources, {title}: {run.wall_s:.2f} s, {count * duration_s / run.wall_s:,.0f}x")
 
 
 if __name__ == "__main__":

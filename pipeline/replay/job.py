@@ -1,22 +1,20 @@
 """A replay, from a run's results folder to a new one."""
 
 import logging
-import os
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from pipeline.errors import SourceError, UsageError
-from pipeline.history.about import described
-from pipeline.replay.plan import Task, plan
-from pipeline.replay.playback import Playback, blank
+from pipeline.errors import UsageError
+from pipeline.replay.plan import plan
+from pipeline.replay.playback import blank
+from pipeline.replay.playing import play
 from pipeline.results.folder import usable
 from pipeline.results.record import SourceRecord
 from sinks.event import Event
-from sinks.history import History
 from sinks.report import write_report
 from sinks.store import Store
 from sinks.text.event_log import EventLog
@@ -59,17 +57,7 @@ class Replay:
     def run(self) -> dict[str, Any]:
         """Returns the summary."""
         with Store(self.out, create=True) as store:
-            waiting: list[Event] = []
-            unsaved = dict(self._records)
-            for task in self._tasks:
-                for events in self._play(task) if not self._stop.is_set() else ():
-                    waiting += events
-                    unsaved[task.record.name] = self._records[task.record.name]
-                    if len(waiting) >= _A_COMMIT:
-                        store.commit(waiting, {name: record.to_data() for name, record in unsaved.items()})
-                        waiting, unsaved = [], {}
-                unsaved[task.record.name] = self._records[task.record.name]
-            store.commit(waiting, {name: record.to_data() for name, record in unsaved.items()})
+            self._fill(store)
             TrafficCsv(store)
             with closing(EventLog(store)), closing(SiteCsv(store)):
                 pass  # Each catches up with the store.
@@ -86,26 +74,22 @@ class Replay:
         write_report(self.out)
         return summary
 
-    def _play(self, task: Task) -> Iterator[list[Event]]:
-        name, record = task.record.name, self._records[task.record.name]
-        try:
-            if task.settings is None:
-                raise SourceError(task.record.error or "the run stored no tracks for it.")
-            playback = Playback(task.record, task.settings, task.history, self._origin)
-            self._records[name] = record = playback.record
-            about = playback.about | described(task.settings, playback.about["size"], playback.rules.shapes)
-            origin = os.path.relpath(task.history.origin.resolve(), self.out.resolve())
-            History(self.out, name).describe(about | {"origin": origin})
-            for events in playback:
-                yield events
+    def _fill(self, store: Store) -> None:
+        waiting: list[Event] = []
+        unsaved = dict(self._records)
+        with closing(play(self._tasks, self._origin, self.out)) as parts:
+            for events, record, last in parts:
+                waiting += events
+                unsaved[record.name] = self._records[record.name] = record
+                if last and record.error:
+                    level = logging.ERROR if record.status == "failed" else logging.WARNING
+                    log.log(level, "%s: %s", record.name, record.error)
                 if self._stop.is_set():
-                    return
-        except SourceError as error:
-            record.status, record.error = "failed", str(error)
-        if record.error:
-            log.log(
-                logging.ERROR if record.status == "failed" else logging.WARNING, "%s: %s", name, record.error
-            )
+                    break
+                if len(waiting) >= _A_COMMIT:
+                    store.commit(waiting, {name: each.to_data() for name, each in unsaved.items()})
+                    waiting, unsaved = [], {}
+        store.commit(waiting, {name: each.to_data() for name, each in unsaved.items()})
 
 
 def _made(folder: Path) -> Path:

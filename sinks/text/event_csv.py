@@ -30,8 +30,7 @@ class EventCsv:
 def safe_cell(value: Any) -> Any:
     if isinstance(value, (dict, list)):
         value = _as_json(value)
-    if isinstance(value, str) and _FORMULA_START.search(
-        value
-    ):  # Far quicker than a `sub` that finds nothing.
+    # A search is far quicker than a `sub` that finds nothing.
+    if isinstance(value, str) and _FORMULA_START.search(value):
         return _FORMULA_START.sub(r"\g<0>'", value)
     return value

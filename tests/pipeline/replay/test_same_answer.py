@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 from pipeline.config.settings import SourceSettings
+from pipeline.replay import playing
 from pipeline.replay.playback import Playback
 from sinks.history import History, tracks
 from tests.footage import picture, traffic, write_clip
@@ -111,6 +112,20 @@ def test_a_folder_with_joined_segments_an_image_and_a_bad_file(tmp_path):
     fresh = run(folder, tmp_path / "fresh", config=rules)
     assert [event["data"]["state"] for event in events(fresh) if event["type"] == "camera"][:1] == ["offline"]
     assert_same(replay(first, rules), fresh)
+
+
+def test_sources_are_shared_among_processes(tmp_path, clip, monkeypatch):
+    (footage := tmp_path / "footage").mkdir()
+    for name in "abc":
+        shutil.copy(clip, footage / f"{name}.mp4")
+    (footage / "empty.mp4").touch()
+    out, rules = run(footage, tmp_path / "out", lines=GATE), config(tmp_path, **ROAD)
+    alone = replay(out, rules)
+    monkeypatch.setattr(playing, "_FRAMES_A_PROCESS", 1)
+    monkeypatch.setattr(playing, "usable_cores", lambda: 2)
+    monkeypatch.setattr(playing, "Playback", None)  # So that this process cannot be the one.
+    assert_same(replay(out, rules), alone)
+    assert [source["status"] for source in sources(alone)] == ["ok", "ok", "ok", "failed"]
 
 
 def test_after_kills(tmp_path, clip, monkeypatch):
