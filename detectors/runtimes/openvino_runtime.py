@@ -1,6 +1,7 @@
 """Inference with OpenVINO. Each core runs its own picture, which beats sharing one picture between cores."""
 
 import functools
+import logging
 import platform
 import queue
 import threading
@@ -17,6 +18,7 @@ from detectors.runtimes.base import MAX_DETECTIONS, PAD_GREY, NetworkDetector, P
 from detectors.runtimes.openvino_cache import ConvertedModel
 from detectors.runtimes.openvino_import import import_openvino, openvino_core
 
+log = logging.getLogger(__name__)
 openvino = import_openvino()
 
 _COMPILED_SIZES_KEPT = 8
@@ -48,11 +50,12 @@ class OpenVinoDetector(NetworkDetector):
         if precision == "bf16" and "bf16" not in usual:
             raise DetectorError("This CPU has no bf16 instructions. Leave the precision at auto.")
         self._floats = "f32" if precision == "f32" else usual[-1]
-        self._int8 = (
-            model.int8_graph()
-            if precision == "int8" or (precision == "fastest" and "int8" in usual)
-            else None
-        )
+        self._int8 = model.int8_graph() if precision == "int8" else None
+        if precision == "fastest" and "int8" in usual:
+            try:
+                self._int8 = model.int8_graph()
+            except DetectorError as error:  # Such as too little memory, where the model itself would run.
+                log.warning("The model runs in %s, as it could not be tuned. %s", self._floats, error)
         if precision == "int8" and not self._int8:
             raise DetectorError(
                 "This model has no int8 form that passes the accuracy check. Leave the precision at auto."

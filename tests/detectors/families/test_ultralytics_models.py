@@ -115,6 +115,16 @@ def test_a_model_that_cannot_be_checked_is_not_quantised(yolo26):
         load_detector(str(yolo26), "openvino", precision="int8")
 
 
+def test_a_model_whose_tuning_fails_still_runs(yolo26, monkeypatch, caplog):
+    def killed(_):
+        raise DetectorError("Killed.")
+
+    monkeypatch.setattr("detectors.runtimes.openvino_cache.ConvertedModel.int8_graph", killed)
+    monkeypatch.setattr("detectors.runtimes.openvino_runtime.usual_precisions", lambda: ["int8", "f32"])
+    assert load_detector(str(yolo26), "openvino", allow_int8=True).runtime == "openvino-f32"
+    assert "could not be tuned" in caplog.text
+
+
 def test_a_warm_run_imports_no_torch_and_reports_to_nobody(yolo26, tmp_path):
     load_detector(str(yolo26), "openvino")
     script = (
