@@ -24,7 +24,7 @@ SIZE, LEFT, TOP = (1920, 1080), 640, 364
 
 def main() -> None:
     require_data()
-    detector = load_detector("site")
+    detector = load_detector("site", allow_int8=True)
     model = Model("site", "", detector, detector.info.confidence)
     detector.min_score = WEAK * model.confidence
     asker, person = Asker(model, SIZE, live=False, may_tile=True), model.class_names.index("person")

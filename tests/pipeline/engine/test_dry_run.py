@@ -20,7 +20,7 @@ def test_it_lists_the_work_writes_nothing_and_foresees_the_disk_use(tmp_path, ca
     assert not out.exists() and found.video and found.time_s > 0
     print_forecast(found)
     printed = capsys.readouterr().out
-    assert re.search(r"^8 +0:00:04 .* new .*8\.mp4$", printed, re.M) and "9, with 0.01 hours" in printed
+    assert re.search(r"^8 +0:00:04 .* new .*8\.mp4$", printed, re.M) and "9, with 0:00:36" in printed
 
     start(footage, out, video=True).wait()
     # At this size, the report and the store are mostly their fixed parts.
