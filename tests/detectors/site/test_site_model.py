@@ -2,6 +2,7 @@ from dataclasses import replace
 from itertools import islice
 
 import av
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -9,6 +10,7 @@ from safetensors.torch import load_file
 
 from detectors.errors import DetectorError, ModelUnavailableError
 from detectors.export import compare_candidates
+from detectors.families.ultralytics_import import import_ultralytics
 from detectors.loading import load_detector
 from detectors.paper import compact
 from detectors.paper.blueprint import Blueprint
@@ -17,10 +19,12 @@ from detectors.paper.checkpoint import load_model, save_compact, save_model
 from detectors.paper.fuse import fused_network
 from detectors.paper.pretrained import DINOV2, weights_file
 from detectors.paper.targets import Targets
+from detectors.runtimes.openvino_runtime import usual_precisions
 from detectors.site.head import Head
 from detectors.site.loss import dense_losses
 from detectors.site.vit import Vit, from_published
 from detectors.site.voting import CANDIDATES, vote
+from tests.detectors.families.parity import assert_same_objects
 
 
 def site_model(*names):
@@ -139,3 +143,17 @@ def test_the_shipped_weights_find_an_excavator_and_a_truck(name, shared):
         frame = next(islice(container.decode(video=0), 875, None))
     found = detector.detect([frame.to_ndarray(format="bgr24")])[0]
     assert {"excavator", "dump_truck"} <= set(found.data["class_name"])
+
+
+def test_in_eight_bits_it_finds_the_same_people():
+    if "int8" not in usual_precisions():
+        pytest.skip("int8 is not used on this CPU")
+    try:
+        exact = load_detector("site", "torch", "cpu", min_score=0.2)
+    except ModelUnavailableError as error:
+        pytest.skip(str(error))
+    rounded = load_detector("site", "openvino", min_score=0.2, allow_int8=True)
+    if rounded.runtime != "openvino-int8":
+        pytest.skip("its int8 form fails the accuracy check on this CPU")
+    photo = cv2.imread(str(import_ultralytics().utils.ASSETS / "bus.jpg"))
+    assert_same_objects(rounded.detect([photo])[0], exact.detect([photo])[0], 0.48, iou=0.8, score=0.1)
