@@ -30,6 +30,7 @@ FILE_DELAY_S = 3.0
 CAMERA_DELAY_S = 0.25
 _ANSWER_WITHIN_S = 0.7
 _MOST_REQUESTS = 32
+_HURRIED_FROM_S, _HURRIED_REST_S = 0.25, 0.15
 
 Settled = tuple[Frame, Scene]
 
@@ -67,7 +68,7 @@ class Analysis:
             self._machines.remember((roster or {}).values())
         self.detector_frames = 0
         self.postponed = 0
-        """Detections that a camera was due, but put off because the detector was busy."""
+        """Detections that a camera was due, but put off for lack of time."""
         self._asker = Asker(model, size, live, may_tile=not every_frame)
         self._size = size
         self._every_frame = every_frame
@@ -82,15 +83,19 @@ class Analysis:
         """Frames whose tracks are not yet settled."""
         self._cut_s: float | None = None
 
-    def push(self, frame: Frame) -> list[Settled]:
-        """Take the next frame. Returns earlier ones, whose tracks are now settled."""
+    def push(self, frame: Frame, behind_s: float = 0.0) -> list[Settled]:
+        """Take the next frame. Returns earlier ones, whose tracks are now settled.
+
+        A camera that is behind looks and detects less often, since dropping frames would lose its tracks.
+        """
         settled: list[Settled] = []
-        if (look := self._observer.look(frame)) and frame.picture:
+        rest_s = _HURRIED_REST_S + behind_s / 2 if behind_s > _HURRIED_FROM_S else 0.0
+        if (look := self._observer.look(frame, hurried=rest_s > 0)) and frame.picture:
             if look.cut:
                 settled = self._end_scene(cut=True)
                 self._cut_s = frame.time_s
             self._monitor.look(look, frame.picture)
-            self._consider(look, frame.picture)
+            self._consider(look, frame.picture, rest_s)
         self.waiting.append(frame)
         while self._requests and self._answer_is_due(frame.time_s):
             self._take_answer()
@@ -149,11 +154,12 @@ class Analysis:
             self._machines.end_scene(self.waiting[-1].time_s, self.tracker, cut)
         return self._release(self.waiting[-1].time_s)
 
-    def _consider(self, look: Look, picture: Picture) -> None:
+    def _consider(self, look: Look, picture: Picture, rest_s: float) -> None:
         self._undetected = (look, picture) if look.changed else None
         if self._every_frame or self._scheduler.is_due(look.time_s, look.changed):
             # One request each keeps cameras current, and shares an overloaded detector evenly.
-            if self._live and self._requests and not self._requests[-1].done():
+            busy = self._live and self._requests and not self._requests[-1].done()
+            if busy or self._scheduler.has_detected_within(look.time_s, rest_s):
                 self.postponed += 1
             else:
                 self._request(look, picture)

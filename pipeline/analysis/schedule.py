@@ -37,6 +37,9 @@ class Scheduler:
         interval_s = self._busy_interval_s(time_s) if changed or self.settling else _HEARTBEAT_S
         return time_s - self.detected_s >= _EARLY * interval_s
 
+    def has_detected_within(self, time_s: float, span_s: float) -> bool:
+        return self.detected_s is not None and time_s - self.detected_s < span_s
+
     def detected(self, time_s: float, changed: bool) -> None:
         self.settling = 2 if changed else max(0, self.settling - 1)
         self.detected_s = time_s

@@ -17,6 +17,7 @@ from pipeline.measure.thumbnail import thumbnail
 from pipeline.sources.frame import Frame
 
 _LOOK_EVERY_S = 0.06
+_HURRIED_LOOK_EVERY_S = 0.11
 _STILL_LOOK_EVERY_S = 0.18
 _STUTTER_S = 0.18
 _FLOW_SPAN_S = 0.05, 0.5
@@ -54,11 +55,12 @@ class Observer:
     def set_masks(self, masks: Sequence[Polygon]) -> None:
         self._masks = Masks(masks, self._size) if masks else None
 
-    def look(self, frame: Frame) -> Look | None:
+    def look(self, frame: Frame, hurried: bool = False) -> Look | None:
         """None for a frame that can add nothing to the last look."""
         last = self._last
         since_s = frame.time_s - last.time_s if last else 0.0
-        too_soon = last is not None and since_s < (_LOOK_EVERY_S if last.changed else _STILL_LOOK_EVERY_S)
+        busy_s = _HURRIED_LOOK_EVERY_S if hurried else _LOOK_EVERY_S
+        too_soon = last is not None and since_s < (busy_s if last.changed else _STILL_LOOK_EVERY_S)
         if frame.picture is None or (not self._every_frame and (frame.optional or too_soon)):
             return None
         small = thumbnail(frame.picture)

@@ -202,7 +202,7 @@ class CameraStream(Stream):
         assert self._analysis is not None
         window, began = self.window, time.perf_counter()
         window.still = frame.picture or window.still
-        settled = self._push(frame)
+        settled = self._push(frame, self._feed.behind_s)
         window.stages["track"].add(time.perf_counter() - began)
         if not (self._needs_pictures or window.watched):
             frame.picture = None

@@ -154,7 +154,7 @@ class Stream(ABC):
         self._sinks.append(sink)
         self._closing.callback(sink.close)
 
-    def _push(self, frame: Frame) -> list[Settled]:
+    def _push(self, frame: Frame, behind_s: float = 0.0) -> list[Settled]:
         """Analyse the next frame. Returns earlier ones, which are now settled."""
         assert self._analysis is not None
         self.pulse += 1
@@ -163,7 +163,7 @@ class Stream(ABC):
         if frame.picture is not None:
             for tap in self._taps:
                 tap.see(frame)
-        return self._analysis.push(frame)
+        return self._analysis.push(frame, behind_s)
 
     def _conclude(self, settled: Settled, picture: Picture | None, news: Sequence[Event] = ()) -> FrameResult:
         """Apply the rules to a settled frame, and write it to this source's own sinks and taps."""

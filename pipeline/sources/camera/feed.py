@@ -68,6 +68,8 @@ class CameraFeed:
         """
         self._on_decoded = on_decoded
         self.dropped = 0
+        self.behind_s = 0.0
+        """How long the latest live packet waited to be decoded."""
         self._request = Request(address, tls, every_picture, new_reel, deque(maxlen=_RECENT_PACKETS))
         self._index, self._end_s = after
         self._known_live = known_live
@@ -163,6 +165,7 @@ class CameraFeed:
                 continue
             if reader.opened.finite and self._known_live:
                 raise CameraError("the live stream has ended, and only its recording is offered.")
+            self.behind_s = 0.0 if reader.opened.finite else time.monotonic() - arrival.arrived_s
             if undecoded_since_s is None:
                 undecoded_since_s = arrival.time_s
             elif arrival.time_s - undecoded_since_s > SILENCE_S:
