@@ -13,6 +13,8 @@ import cv2
 import numpy as np
 import supervision as sv
 
+from pipeline.rules.boxes import iou
+
 _PATCH = 112
 """A patch's height on the sheet, in pixels, and its least width."""
 _MOST_ROWS = 3
@@ -109,7 +111,8 @@ class Closeups:
             if len(close := sv.Detections.merge(parts)):
                 close = close.with_nms(_SAME_PERSON_IOU)
                 # So small a box is loosely placed, and any overlap is taken for the same person.
-                overlap = sv.box_iou_batch(whole.xyxy, close.xyxy).max(axis=1, initial=0)
+                boxes = close.xyxy.tolist()
+                overlap = np.array([max(iou(box, near) for near in boxes) for box in whole.xyxy.tolist()])
                 small = whole.xyxy[:, 3] - whole.xyxy[:, 1] < _SMALL
                 replaced = (whole.class_id == self._person) & (overlap > np.where(small, 0, _SAME_PERSON_IOU))
                 found = sv.Detections.merge([whole.select(np.flatnonzero(~replaced)), close])
