@@ -1,4 +1,4 @@
-"""Starting quickly, in a process that is Scenewatch's own. The Python API leaves its caller's alone."""
+"""Starting and running quickly, in a process that is Scenewatch's own. A Python caller's is left alone."""
 
 import gc
 import importlib
@@ -14,6 +14,11 @@ from typing import Any
 def use_one_blas_thread() -> None:
     """Call before NumPy is imported. Our arrays are too small to share out, and idle BLAS threads spin."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def collect_rarely() -> None:
+    """Rows come by the million and form no cycles, so searching them for some only takes time."""
+    gc.set_threshold(500_000)
 
 
 @contextmanager

@@ -42,7 +42,7 @@ class Saved:
     def unpack(cls, data: bytes, settings: Mapping[str, object], outside: Sequence[object]) -> "Saved":
         version, digest, checksum, body, *_ = *data.split(b"\n", 3), b"", b"", b""
         if version not in (FORMAT, _FIRST_FORMAT):
-            raise CheckpointError("a later version of Scenewatch wrote it")
+            raise CheckpointError("another version of Scenewatch wrote it")
         if digest != _digest(settings):
             raise CheckpointError("it was made with other settings")
         if checksum != b"%08x" % zlib.crc32(body) or not isinstance(saved := decode(body, outside), cls):

@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from pipeline.cli.report import collect_rarely
 from pipeline.cli.results_folder import FolderArgument, known_sources, open_store
 from pipeline.cli.run import named_shapes
 from pipeline.cli.signals import on_stop_signals
 from pipeline.errors import UsageError
+from pipeline.startup import collect_rarely
 
 _AS_RUN = "Only to repeat the run's, over a config's."
 

@@ -1,6 +1,5 @@
 """`scenewatch report`."""
 
-import gc
 import math
 import re
 from datetime import UTC, datetime, tzinfo
@@ -12,6 +11,7 @@ from typer import Option
 from pipeline.cli.results_folder import FolderArgument, known_sources, open_store
 from pipeline.errors import UsageError
 from pipeline.results.times import moment
+from pipeline.startup import collect_rarely
 
 _OFFSET = re.compile(r"(?:(\d{1,6}):)?(\d{1,4}):([0-5]\d(?:\.\d+)?)")
 
@@ -67,11 +67,6 @@ def report(
     if not path.parent.is_dir():
         raise UsageError(f"There is no folder {path.parent}. Create it, or give another --output.")
     print(write_report(folder, Scope(start, end, any(offsets), sources, zone, title), path))
-
-
-def collect_rarely() -> None:
-    """Rows come by the million and form no cycles, so searching them for some only takes time."""
-    gc.set_threshold(500_000)
 
 
 def _seconds(text: str, zone: tzinfo | None) -> float:

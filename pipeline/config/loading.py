@@ -103,7 +103,9 @@ def _beside(folder: Path, source: SourceSettings) -> SourceSettings:
 
 
 def _model_beside(folder: Path, model: str | None) -> str | None:
+    return str(folder / model) if model and holds_a_model(folder / model) else model
+
+
+def holds_a_model(path: Path) -> bool:
     """A folder of footage that is called `site` is not the model of that name."""
-    if model and (os.path.isfile(path := folder / model) or os.path.isfile(path / "config.json")):  # noqa: PTH113
-        return str(path)
-    return model
+    return os.path.isfile(path) or os.path.isfile(path / "config.json")  # noqa: PTH113

@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 import yaml
 
 from detectors.datasets.yolo import MODEL_LABELLED_FILE
 from detectors.preview import Shown, places_shown, save_preview
 from pipeline.labelling.survey import Candidate
+from sinks.jpeg import jpeg
 
 _JPEG_QUALITY = 92
 
@@ -40,7 +40,7 @@ class DatasetWriter:
         self, candidate: Candidate, split: str, image: np.ndarray, boxes: np.ndarray, names: list[str]
     ) -> None:
         path = Path("images", split, f"{candidate.footage.name}_{candidate.index:06d}.jpg")
-        self._write(path, cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes())
+        self._write(path, jpeg(image, _JPEG_QUALITY))
         self.entries.append(Entry(candidate, split, path, image.shape[1::-1], boxes, names))
 
     def box_counts(self) -> Counter[str]:

@@ -1,9 +1,9 @@
 """A still with a grid, to read the coordinates of lines and zones from."""
 
-import cv2
 import numpy as np
 
 from pipeline.sources.picture import Picture
+from sinks.jpeg import jpeg
 from sinks.video.canvas import Canvas, colour, plate
 from sinks.video.overlay import even_size
 
@@ -32,4 +32,4 @@ def gridded_jpeg(picture: Picture) -> bytes:
         sprite = plate(str(y), text_height, _SHADOW)
         for x in (0, width):
             canvas.stamp(sprite, x, y - sprite[0].shape[0] / 2)
-    return cv2.imencode(".jpg", canvas.bgr()[:height, :width])[1].tobytes()
+    return jpeg(canvas.bgr()[:height, :width], 95)

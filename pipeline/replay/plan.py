@@ -10,7 +10,7 @@ from pipeline.config.checks import check_road
 from pipeline.config.classes import with_model_classes, with_shapes_narrowed
 from pipeline.config.document import Document
 from pipeline.config.entries import identity
-from pipeline.config.loading import load_settings
+from pipeline.config.loading import holds_a_model, load_settings
 from pipeline.config.settings import SHAPE_KINDS, Settings, SourceSettings
 from pipeline.errors import UsageError
 from pipeline.results.record import SourceRecord
@@ -109,7 +109,7 @@ def _model_changes(
     if run.every_frame and not record.every_frame:
         changes.append("every_frame was off, now on")
     if new.model:
-        if (path := Path(new.model).expanduser()).is_file() or (path / "config.json").is_file():
+        if holds_a_model(Path(new.model).expanduser()):
             from detectors.weights import find_weights
 
             same = find_weights(new.model).digest == model["digest"]

@@ -1,6 +1,5 @@
 """Playing every source back: in this process, or on all cores where there is enough to share."""
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -16,6 +15,7 @@ from pipeline.history.about import described
 from pipeline.replay.plan import Task
 from pipeline.replay.playback import Playback, blank
 from pipeline.results.record import SourceRecord
+from pipeline.startup import collect_rarely
 from sinks.errors import OutputError
 from sinks.event import Event
 from sinks.history import History
@@ -102,7 +102,7 @@ def _in_processes(shares: Sequence[Sequence[Task]], origin: Path, out: Path) -> 
 def _work(tasks: Sequence[Task], origin: Path, out: Path, writer: Connection) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):  # The command decides when to stop.
         signal.signal(number, signal.SIG_IGN)
-    gc.set_threshold(500_000)
+    collect_rarely()
     with suppress(BrokenPipeError):
         try:
             with Store(origin) as store:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pipeline.config.entries import OFF
 from pipeline.config.settings import SHAPE_KINDS, SourceSettings
-from pipeline.config.shapes import Zone
+from pipeline.config.shapes import Zone, are_fractions
 from pipeline.config.yaml_text import as_text
 from pipeline.errors import UsageError
 from pipeline.web.drawing.shapes import Drawing, DrawnShape, Point, Size
@@ -34,7 +34,7 @@ def make_changes(
         for shape in new:
             was = old.get(shape.was or shape.name)
             if was is None or shape.model_copy(update={"was": was.name}) != was:
-                fractions = was is None or _are_fractions(getattr(settings, kind)[was.name].points)
+                fractions = was is None or are_fractions(getattr(settings, kind)[was.name].points)
                 data = _shape_data(written.get(was.name) if was else None, was, shape, size, fractions)
                 changed[shape.name] = (was.name if was else None), data
         gone = old.keys() - {shape.name for shape in new}
@@ -43,7 +43,7 @@ def make_changes(
         _set(own, kind, mine)
     if drawn.calibration != before.calibration:
         known = settings.calibration.points if settings.calibration else []
-        pixels = _points([p.pixel for p in drawn.calibration], size, _are_fractions([p.pixel for p in known]))
+        pixels = _points([p.pixel for p in drawn.calibration], size, are_fractions([p.pixel for p in known]))
         points = [
             {"pixel": pixel, "metres": p.metres} for pixel, p in zip(pixels, drawn.calibration, strict=True)
         ]
@@ -103,13 +103,9 @@ def _texts(shape: DrawnShape) -> Iterator[str]:
 def _points(points: Sequence[Point], size: Size, fractions: bool) -> list[list[float]]:
     """Fractions, where they can be, outlive a change of the camera's resolution."""
     shares = [(round(x / size[0], 4), round(y / size[1], 4)) for x, y in points]
-    if fractions and _are_fractions(shares):
+    if fractions and are_fractions(shares):
         return [[x, y] for x, y in shares]
     return [[round(x, 1), round(y, 1)] for x, y in points]
-
-
-def _are_fractions(points: Sequence[Point]) -> bool:
-    return all(0 <= value <= 1 for point in points for value in point)
 
 
 def _set(data: Data, key: str, value: Any) -> None:
